@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test test-slow lint export readme docs lab bench
+
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	touch $@
+
+demo: .venv/installed
+	$(BIN)/superseg demo
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python scripts/check_export.py
+
+# The tests run side by side, one per core, so each keeps its linear algebra to one thread.
+test test-slow: export OMP_NUM_THREADS := 1
+test test-slow: export OPENBLAS_NUM_THREADS := 1
+test: lint
+	$(BIN)/pytest -q -n auto -m "not slow"
+	$(BIN)/nbdev-test
+
+test-slow: .venv/installed
+	$(BIN)/pytest -q -m slow
+
+export: .venv/installed
+	$(BIN)/nbdev-export
+
+docs: .venv/installed
+	scripts/build_docs
+
+lab: .venv/installed
+	$(BIN)/python -m pip install --quiet -e ".[lab]"
+	$(BIN)/jupyter lab nbs/tutorials
+
+bench: .venv/installed
+	$(BIN)/python -m pip install --quiet -e ".[bench]"
+	$(BIN)/python benchmarks/run.py
