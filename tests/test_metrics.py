@@ -80,18 +80,26 @@ def test_equals_berkeleys_results_for_its_five_examples(bsds500):
         tables.append(np.array([score_each(each, truths) for each in read_label_maps(path)]))
     sweep = Sweep.of(tables)
     official = {path.stem: np.loadtxt(path) for path in (bench / "test_5").glob("*.txt")}
-    ods, ois = sweep.ods(), sweep.ois()
-    # Berkeley's code passes each image's covered pixels through a text file of six digits.
-    pixels = sweep.weights * truths[0].size
-    covered = sum(float(f"{count:g}") for count in sweep.means[..., 2].max(axis=1) * pixels)
-    assert ois.covering == pytest.approx(covered / pixels.sum(), abs=5e-7)
-    for ours, theirs in [
-        ([ods.pri, ois.pri, ods.voi, ois.voi], official["eval_RI_VOI"][[1, 2, 4, 5]]),
-        ([ods.covering, covered / pixels.sum()], official["eval_cover"][1:3]),
-        (sweep.curve()[:, :2], official["eval_RI_VOI_thr"][:, 1:]),
-        (sweep.curve()[:, 2], official["eval_cover_th"][:, 1]),
-    ]:
-        assert [f"{value:g}" for value in np.ravel(ours)] == [f"{v:g}" for v in theirs.ravel()]
+    # Berkeley's code passes each image's scores and covered pixels through files of six digits.
+    six_digits = np.vectorize(lambda value: float(f"{value:g}"))
+    units = np.ones_like(sweep.means)
+    units[..., 2] = sweep.weights[:, None] * truths[0].size
+    rounded = Sweep(six_digits(sweep.means * units) / units, sweep.closest, sweep.weights)
+
+    def figures(sweep):
+        ods, ois, curve = sweep.ods(), sweep.ois(), sweep.curve()
+        return np.r_[
+            ods.pri, ois.pri, ods.voi, ois.voi, ods.covering, ois.covering, curve.T.ravel()
+        ]
+
+    expected = np.r_[
+        official["eval_RI_VOI"][[1, 2, 4, 5]],
+        official["eval_cover"][1:3],
+        official["eval_RI_VOI_thr"][:, 1:].T.ravel(),
+        official["eval_cover_th"][:, 1],
+    ]
+    assert six_digits(figures(rounded)).tolist() == expected.tolist()
+    assert figures(sweep) == pytest.approx(expected, rel=5e-6)
 
 
 def test_pairing_finds_a_small_steady_gain_that_shuffling_hides():
