@@ -44,7 +44,7 @@ def overlay(picture: np.ndarray, labels: np.ndarray, *, tint: bool = False) -> n
     if tint:
         blend = picture // 3 + (TINTS - TINTS // 3)[(labels - 1) % len(TINTS)] * 0.99
         np.copyto(drawn, blend.astype(np.uint8), where=labels[..., None] > 0)
-    sides = [(np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])]
+    sides: list[Any] = [(np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])]
     for before, after in sides:
         border = np.divmod(np.flatnonzero(labels[before] != labels[after]), labels[before].shape[1])
         drawn[before][border] = (0, 0, 0)

@@ -10,6 +10,7 @@ import contextlib
 import csv
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -38,8 +39,8 @@ def write_tiff(
     """Write H×W `bands` as one TIFF image of `shape` (bands, H, W), with GeoTIFF tags if given."""
     import tifffile
 
-    tags = [*georeference, *([] if nodata is None else [(42113, "s", 0, str(nodata))])]
-    tiles = (
+    tags: list[Any] = [*georeference, *([] if nodata is None else [(42113, "s", 0, str(nodata))])]
+    tiles: Any = (
         band[top : top + 256, left : left + 256].astype(dtype)
         for band in bands
         for top in range(0, shape[1], 256)

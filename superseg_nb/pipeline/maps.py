@@ -6,26 +6,19 @@
 __all__ = ['paint', 'find_pairs', 'paint_borders', 'measure_atoms', 'measure_regions', 'to_runs']
 
 # %% ../../nbs/pipeline/51_maps.ipynb #a80ba527
-from collections.abc import Iterator
-
 import numpy as np
 
 from ..core.compile import kernel
+from ..core.image import row_strips
 
 # %% ../../nbs/pipeline/51_maps.ipynb #03fc9ec4
 def paint(atoms: np.ndarray, values: np.ndarray, *, masked: float = 0) -> np.ndarray:
     """`values` (m, or m×K) painted onto the H×W map `atoms`, and `masked` where that is 0."""
     table = np.insert(values, 0, masked, axis=0)
     painted = np.empty(atoms.shape + values.shape[1:], values.dtype)
-    for rows in _strips(atoms.shape):
+    for rows in row_strips(atoms.shape, size=2**16):
         table.take(atoms[rows], axis=0, out=painted[rows], mode="clip")
     return painted
-
-
-def _strips(shape: tuple[int, ...]) -> Iterator[slice]:
-    """Slices of rows small enough for their temporaries to stay in the processor's cache."""
-    height = max(2**16 // int(np.prod(shape[1:])), 1)
-    return (slice(top, top + height) for top in range(0, shape[0], height))
 
 # %% ../../nbs/pipeline/51_maps.ipynb #f9d0e4ed
 def find_pairs(pairs: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -85,7 +78,7 @@ def measure_atoms(atoms: np.ndarray, pixels: np.ndarray, n_atoms: int) -> tuple[
     """Per atom, the sums of 1, row, column and each band (m×(3+C)), and the bounding box (m×4)."""
     sums = np.zeros((n_atoms + 1, 3 + pixels.shape[2]))
     boxes = np.tile(np.array([*atoms.shape, 0, 0], np.int64), (n_atoms + 1, 1))
-    for rows in _strips(pixels.shape):
+    for rows in row_strips(pixels.shape, size=2**16):
         strip = np.array(atoms[rows], np.int32, order="C")
         _accumulate(strip, np.array(pixels[rows], np.float64, order="C"), rows.start, sums, boxes)
     return sums[1:], boxes[1:]
