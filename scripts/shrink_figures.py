@@ -4,7 +4,7 @@ import base64
 import io
 import sys
 
-from execnb.nbio import read_nb, write_nb
+from fastcore.nbio import read_nb, write_nb
 from PIL import Image
 
 LARGE = 80_000  # characters of base64
