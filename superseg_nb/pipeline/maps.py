@@ -78,7 +78,7 @@ def measure_atoms(atoms: np.ndarray, pixels: np.ndarray, n_atoms: int) -> tuple[
     """Per atom, the sums of 1, row, column and each band (m×(3+C)), and the bounding box (m×4)."""
     sums = np.zeros((n_atoms + 1, 3 + pixels.shape[2]))
     boxes = np.tile(np.array([*atoms.shape, 0, 0], np.int64), (n_atoms + 1, 1))
-    for rows in row_strips(pixels.shape, size=2**16):
+    for rows in row_strips((*atoms.shape, max(pixels.shape[2], 1)), size=2**16):
         strip = np.array(atoms[rows], np.int32, order="C")
         _accumulate(strip, np.array(pixels[rows], np.float64, order="C"), rows.start, sums, boxes)
     return sums[1:], boxes[1:]

@@ -127,6 +127,7 @@ def save_result(
     stem: str | None = None,
     overwrite: bool = False,
     stamp: dict[str, Any] | None = None,
+    only_missing: bool = False,
     n_jobs: int = -1,
 ) -> dict[str, Path]:
     """Write all of a `Result`'s files into `folder`; the paths are keyed "labels", "result", …"""
@@ -139,5 +140,8 @@ def save_result(
     if source and source.resolve() in [path.resolve() for path in possible]:
         raise ValueError(f"saving as {stem!r} would replace the input {source}")
     stale = [path for path in possible if path not in writers] if possible[0].exists() else []
-    write_together(writers, overwrite=overwrite, stale=stale, n_jobs=n_jobs)
+    wanted = {
+        path: write for path, write in writers.items() if not (only_missing and path.exists())
+    }
+    write_together(wanted, overwrite=overwrite, stale=stale, n_jobs=n_jobs)
     return {path.name.split(".")[-2]: path for path in writers}
