@@ -28,17 +28,14 @@ class Graph:
     crack_edges: np.ndarray
 
 # %% ../../nbs/features/11_adjacency.ipynb #9f2c0b1c
-@kernel
-def _find_cracks(labels: np.ndarray, width: int, cracks: np.ndarray) -> int:
-    count = np.uint64(0)
-    for start in range(0, len(labels), width):
-        below = width if start + width < len(labels) else 0
-        for step, length in ((1, width - 1), (width, below)):
-            for i in range(start, start + length):
-                a, b = labels[np.uint64(i)], labels[np.uint64(i + step)]
-                cracks[count, 0], cracks[count, 1] = i, i + step
-                count += np.uint64((a != b) & (a != 0) & (b != 0))
-    return int(count)
+def _find_cracks(flat: np.ndarray, width: int) -> np.ndarray:
+    counts = flat != 0
+    across, down = ((flat[s:] != flat[:-s]) & counts[s:] & counts[:-s] for s in (1, width))
+    across[width - 1 :: width] = False  # the end of a row does not touch the start of the next
+    lefts, tops = np.flatnonzero(across), np.flatnonzero(down)
+    cracks = np.empty((len(lefts) + len(tops), 2), np.int32)
+    cracks[:, 0], cracks[:, 1] = np.r_[lefts, tops], np.r_[lefts + 1, tops + width]
+    return cracks
 
 # %% ../../nbs/features/11_adjacency.ipynb #7fb1572c
 @kernel
@@ -74,8 +71,7 @@ def distinct_pairs(ends: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np
 def adjacency(labels: np.ndarray) -> Graph:
     """The 4-connected graph of an H×W map of labels 1..n, with 0 where masked."""
     flat = np.require(labels, np.int32, ["C", "W"]).reshape(-1)
-    cracks = np.empty((2 * len(flat), 2), np.int32)
-    cracks = cracks[: _find_cracks(flat, labels.shape[1], cracks)].copy()
+    cracks = _find_cracks(flat, labels.shape[1])
     pairs, edges = distinct_pairs(cracks, flat)
     lengths = np.bincount(edges, minlength=len(pairs)).astype(np.int32)
     return Graph(pairs - 1, lengths, cracks, edges)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.compile import kernel
 from ..core.image import row_strips
-from .scaling import LEVELS, sample_pairs, to_levels, value_range
+from .scaling import LEVELS, plain, sample_pairs, to_levels, value_range
 
 # %% ../../nbs/features/09_colour.ipynb #36cdff2d
 _FINE = 2**16 - 1
@@ -49,7 +49,7 @@ MAX_CHANNELS = 5
 
 def _principal_axes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     variance = first.var(axis=0) + second.var(axis=0) + 1e-9
-    weights = np.sqrt(np.clip(1 - (first - second).var(axis=0) / variance, 0.02, 1))
+    weights = np.sqrt(np.clip(0.95 - (first - second).var(axis=0) / variance, 0.01, 1))
     centred = (first - first.mean(axis=0)) * weights
     spread, axes = np.linalg.eigh(centred.T @ centred)
     spread, axes = spread[::-1][:MAX_CHANNELS], axes[:, ::-1][:, :MAX_CHANNELS]
@@ -82,16 +82,12 @@ class Palette:
 
 def fit_palette(pixels: np.ndarray, valid: np.ndarray, *, rgb: bool) -> Palette:
     """The palette of the H×W×B `pixels` where H×W `valid` is true."""
-    low, high = value_range(pixels, valid, shared=rgb)
+    low, high, objects = value_range(pixels, valid, shared=rgb)
     if rgb or len(low) == 1:
         return Palette(low, high, rgb)
-    pairs = (to_levels(side.T[None], low, high)[0] for side in sample_pairs(pixels, valid))
-    first, second = pairs
-    # A band that varies only outside the sample, in some small object, must not be lost.
-    unseen = np.flatnonzero((high > low) & (np.ptp(first, axis=0) < LEVELS // 8))
-    peaks = np.repeat(first[:1], len(unseen), axis=0)
-    peaks[np.arange(len(unseen)), unseen] = LEVELS - first[0, unseen]
-    projection = _principal_axes(np.r_[first, peaks], np.r_[second, peaks])
+    rare = plain(objects).repeat(min(200 // max(len(objects), 1) + 1, 20), axis=0)
+    sides = (np.r_[side.T, rare][None] for side in sample_pairs(pixels, valid))
+    projection = _principal_axes(*(to_levels(side, low, high)[0] for side in sides))
     return Palette(low, high, rgb, projection.astype(np.float32))
 
 # %% ../../nbs/features/09_colour.ipynb #94341616

@@ -31,7 +31,7 @@ class Pieces:
 
 # %% ../../nbs/features/12_connectivity.ipynb #020a8bfe
 @kernel
-def _root(parent: np.ndarray, node: int) -> int:
+def _root(parent: np.ndarray, node: np.uint32) -> np.uint32:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
         node = parent[node]
@@ -42,69 +42,86 @@ def _root(parent: np.ndarray, node: int) -> int:
 def _renumber(parent: np.ndarray) -> None:
     count = 0
     for node in range(len(parent)):
-        if parent[node] == node:
-            parent[node] = count
-            count += 1
-        else:
-            parent[node] = parent[parent[node]]
+        is_root = parent[node] == node
+        parent[node] = count if is_root else parent[parent[node]]
+        count += is_root
 
 
 @kernel
 def _link(
     starts: np.ndarray, values: np.ndarray, width: int, parent: np.ndarray, contacts: np.ndarray
 ) -> int:
-    count, above, row_end = 0, 1, 0
-    for run in range(1, len(values)):
-        value, end = values[run], starts[run + 1] - width
-        parent[run] = run if value else 0
-        contacts[count, 0], contacts[count, 1] = run - 1, run
-        count += (starts[run] != row_end) & (value != 0) & (values[run - 1] != 0)
-        row_end += width * (starts[run] == row_end)
-        while end > 0:
-            if values[above] != value:
-                contacts[count, 0], contacts[count, 1] = above, run
-                count += (value != 0) & (values[above] != 0)
-            elif value:
-                a, b = _root(parent, above), _root(parent, run)
-                parent[max(a, b)] = min(a, b)
-            reached = starts[above + 1]
-            above += reached <= end
-            if reached >= end:
-                break
-    return count
+    u, one = np.uint64, np.uint64(1)
+    count, above, below, end = u(0), one, one, u(len(contacts) - 1)
+    for run in range(one, u(len(values))):  # side by side
+        parent[run], below = run * u(values[run] != 0), below + u(starts[run] < width)
+        contacts[count, 0], contacts[count, 1] = run - one, run
+        inner = np.uint32(starts[run]) % np.uint32(width) != 0
+        count += u(inner & (values[run] != 0) & (values[run - one] != 0))
+    while below < u(len(values)):  # one above the other; equal labels are listed from the end
+        a, b = values[above], values[below]
+        contacts[count, 0], contacts[count, 1] = above, below
+        contacts[end, 0], contacts[end, 1] = above, below
+        count, end = count + u((a != b) & (a != 0) & (b != 0)), end - u((a == b) & (a != 0))
+        lead = starts[above + one] + width - starts[below + one]
+        above, below = above + u(lead <= 0), below + u(lead >= 0)
+    for i in range(len(contacts) - 1, np.int64(end), -1):
+        first, second = _root(parent, contacts[i, 0]), _root(parent, contacts[i, 1])
+        parent[max(first, second)] = min(first, second)
+    _renumber(parent)
+    for i in range(count):
+        contacts[i, 0], contacts[i, 1] = parent[contacts[i, 0]], parent[contacts[i, 1]]
+    return int(count)
+
+
+@kernel
+def _describe(
+    starts: np.ndarray,
+    values: np.ndarray,
+    of_run: np.ndarray,
+    sizes: np.ndarray,
+    labels: np.ndarray,
+) -> None:
+    for run in range(len(values)):
+        sizes[of_run[run]] += starts[run + 1] - starts[run]
+        labels[of_run[run]] = values[run]
 
 # %% ../../nbs/features/12_connectivity.ipynb #8e2a9218
 def find_pieces(labels: np.ndarray) -> Pieces:
     """The pieces of a contiguous H×W int32 map of labels, in which 0 is the mask."""
-    width, found = labels.shape[1], [np.zeros(1, np.int32)]  # run 0 is empty, and is the mask
+    width, found = labels.shape[1], [np.zeros(1, np.intp)]  # run 0 is empty, and is the mask
     for rows in row_strips(labels.shape):
-        begins = np.ones((rows.stop - rows.start, width), bool)
-        np.not_equal(labels[rows, 1:], labels[rows, :-1], out=begins[:, 1:])
-        found.append((np.flatnonzero(begins) + rows.start * width).astype(np.int32))
-    starts = np.concatenate([*found, np.array([labels.size], np.int32)])
+        flat = labels[rows].reshape(-1)
+        begins = np.empty(len(flat), bool)
+        np.not_equal(flat[1:], flat[:-1], out=begins[1:])
+        begins[::width] = True
+        found.append(np.flatnonzero(begins) + rows.start * width)
+    starts = np.concatenate([*found, np.array([labels.size])])
     values = labels.reshape(-1).take(starts[:-1])
     values[0] = 0
-    of_run = np.zeros(len(values), np.int32)
-    contacts = np.empty((3 * len(values), 2), np.int32)
+    of_run, contacts = np.zeros(len(values), np.uint32), np.empty((3 * len(values), 2), np.uint32)
     contacts = contacts[: _link(starts, values, width, of_run, contacts)]
-    _renumber(of_run)
-    sizes = np.bincount(of_run, np.diff(starts)).astype(np.int64)
-    of_piece = np.empty(len(sizes), np.int32)
-    of_piece[of_run] = values
-    return Pieces(starts, of_run, of_run.take(contacts), sizes, of_piece)
+    sizes, of_piece = (np.zeros(of_run.max() + 1, dtype) for dtype in (np.int64, np.int32))
+    _describe(starts, values, of_run, sizes, of_piece)
+    return Pieces(starts, of_run, contacts, sizes, of_piece)
 
 
 @kernel
-def _paint(starts: np.ndarray, values: np.ndarray, flat: np.ndarray) -> None:
-    run = np.uint64(0)
-    for i in range(len(flat)):
-        run += np.uint64(i == starts[run + np.uint64(1)])
-        flat[i] = values[run]
+def _paint(starts: np.ndarray, of_run: np.ndarray, values: np.ndarray, flat: np.ndarray) -> None:
+    u = np.uint64
+    for run in range(len(of_run)):
+        value, at, end = values[of_run[run]], starts[run], starts[run + 1]
+        while at < end and at + 16 <= len(flat):  # whole vectors; the next run covers the excess
+            for step in range(u(16)):
+                flat[u(at) + step] = value
+            at += 16
+        while at < end:
+            flat[at], at = value, at + 1
 
 
 def paint(pieces: Pieces, values: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """Fill the H×W int32 map `out` with one of the int32 `values` for each piece."""
-    _paint(pieces.starts, values.take(pieces.of_run), out.reshape(-1))
+    """Fill the contiguous H×W int32 map `out` with one of `values` for each piece."""
+    _paint(pieces.starts, pieces.of_run, values.astype(np.int32), out.reshape(-1))
     return out
 
 # %% ../../nbs/features/12_connectivity.ipynb #2e8a3a13
@@ -126,20 +143,22 @@ def _absorb(
         kept, joined = 0, False
         for i in range(count):
             a, b = parent[contacts[i, 0]], parent[contacts[i, 1]]
-            contacts[kept, 0], contacts[kept, 1] = a, b
+            contacts[np.uint64(kept), 0], contacts[np.uint64(kept), 1] = a, b
             kept += (a != b) & (min(sizes[a], sizes[b]) < smallest)
         count = kept
         for i in range(count):
             a, b = contacts[i, 0], contacts[i, 1]
             distance = np.float32(0)
-            for c in range(colours.shape[1]):
-                distance += (colours[a, c] - colours[b, c]) ** 2
+            for group in range(colours.shape[1] // 4):
+                for c in range(4):
+                    at = np.uint64(4 * group + c)
+                    distance += (colours[a, at] - colours[b, at]) ** 2
             choice[a] = b if distance < cost[a] else choice[a]
             choice[b] = a if distance < cost[b] else choice[b]
             cost[a], cost[b] = min(cost[a], distance), min(cost[b], distance)
         for piece in range(len(sizes)):
             if cost[piece] < np.inf and sizes[piece] < smallest:
-                one, other = _root(parent, piece), _root(parent, np.int64(choice[piece]))
+                one, other = _root(parent, np.uint32(piece)), _root(parent, choice[piece])
                 low, high = min(one, other), max(one, other)
                 needed = smallest if cost[piece] < _STRIKING**2 else smallest // 3
                 if low != high and sizes[one] < needed:
@@ -158,12 +177,13 @@ def absorb(pieces: Pieces, colours: np.ndarray, smallest: int) -> np.ndarray:
 
     Groups are connected. They have `smallest` pixels or more, unless striking or a whole island.
     """
-    groups = np.arange(len(pieces.sizes), dtype=np.int32)
+    groups = np.arange(len(pieces.sizes), dtype=np.uint32)
     choice, cost = np.zeros_like(groups), np.full(len(groups), np.inf, np.float32)
-    colours = colours.astype(np.float32, order="C")
-    _absorb(pieces.contacts.copy(), pieces.sizes.copy(), colours, smallest, groups, choice, cost)
+    padded = np.zeros((len(groups), -(-colours.shape[1] // 4) * 4), np.float32)  # fours vectorise
+    padded[:, : colours.shape[1]] = colours
+    _absorb(pieces.contacts.copy(), pieces.sizes.copy(), padded, smallest, groups, choice, cost)
     _renumber(groups)
-    return groups
+    return groups.view(np.int32)
 
 # %% ../../nbs/features/12_connectivity.ipynb #68bb7ebc
 @kernel
@@ -172,9 +192,9 @@ def _sum_planes(planes: np.ndarray, numbered: np.ndarray, sums: np.ndarray) -> N
         second, third = min(c + 1, len(planes) - 1), min(c + 2, len(planes) - 1)
         for i in range(len(numbered)):
             label = np.uint32(numbered[i])
-            sums[label, c] += planes[c, i]
-            sums[label, c + 1] += planes[second, i]
-            sums[label, c + 2] += planes[third, i]
+            sums[label, np.uint64(c)] += planes[c, i]
+            sums[label, np.uint64(c + 1)] += planes[second, i]
+            sums[label, np.uint64(c + 2)] += planes[third, i]
 
 
 def label_means(planes: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -29,11 +29,22 @@ def working_size(valid: np.ndarray, n_superpixels: int | None) -> tuple[int, int
 
 # %% ../../nbs/features/17_resolution.ipynb #aef5f4cc
 @kernel
-def _add_rows(pixels: np.ndarray, valid: np.ndarray, factor: int, sums: np.ndarray) -> None:
-    for y in range(len(pixels)):
-        row = y // factor
-        for i in range(pixels.shape[1]):
-            sums[row, i] += pixels[y, i] if valid[y, i] else 0
+def _block_means(
+    pixels: np.ndarray, valid: np.ndarray, factor: int, means: np.ndarray, counts: np.ndarray
+) -> None:
+    u = np.uint64
+    for row in range(len(means)):
+        for column in range(means.shape[1]):
+            top, left, count = row * factor, column * factor, 0
+            for y in range(u(top), u(min(top + factor, pixels.shape[0]))):
+                for x in range(u(left), u(min(left + factor, pixels.shape[1]))):
+                    if valid[y, x]:
+                        count += 1
+                        for band in range(pixels.shape[2]):
+                            means[row, column, band] += pixels[y, x, band]
+            counts[row, column] = count
+            for band in range(pixels.shape[2]):
+                means[row, column, band] /= max(count, 1)
 
 
 def shrink(
@@ -42,25 +53,15 @@ def shrink(
     """Block means (h,w,B) of H×W×B `pixels` where `valid`, and which blocks (h,w) have any."""
     if factor == 1:
         return pixels, valid
-    width, bands = pixels.shape[1:]
-    lefts = np.arange(0, width, factor)
-    means = np.empty((-(-len(pixels) // factor), len(lefts), bands))
-    counts = np.empty((*means.shape[:2], 1))
-
-    def block_sums(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        sums = np.zeros((-(-len(values) // factor), width, values.shape[2]))
-        mask = np.ones(values.shape, bool) if mask.all() else mask.repeat(values.shape[2], axis=1)
-        flat = (array.reshape(len(array), -1) for array in (plain(values), mask))
-        _add_rows(*flat, factor, sums.reshape(len(sums), -1))
-        return np.add.reduceat(sums, lefts, axis=1)
+    counts = np.empty([-(-side // factor) for side in valid.shape], np.int32)
+    means = np.zeros((*counts.shape, pixels.shape[2]))
 
     def reduce(rows: slice) -> None:
-        small, mask = slice(rows.start // factor, -(-rows.stop // factor)), valid[rows]
-        counts[small] = block_sums(mask[..., None].view(np.uint8), mask)
-        means[small] = block_sums(pixels[rows], mask) / np.maximum(counts[small], 1)
+        small = slice(rows.start // factor, -(-rows.stop // factor))
+        _block_means(plain(pixels[rows]), valid[rows], factor, means[small], counts[small])
 
     thread_map(reduce, row_strips(pixels.shape, multiple=factor), n_jobs)
-    return means, counts[..., 0] > 0
+    return means, counts > 0
 
 # %% ../../nbs/features/17_resolution.ipynb #4ee891e6
 @kernel
@@ -141,7 +142,7 @@ def _atoms(labels: np.ndarray, means: np.ndarray, smallest: int) -> Atoms:
     parent = np.empty(groups.max() + 1, np.int32)
     by_size = np.argsort(pieces.sizes, kind="stable")
     parent[groups[by_size]] = pieces.labels[by_size]  # the largest piece writes last
-    pairs = distinct_pairs(pieces.contacts, groups)[0]
+    pairs = distinct_pairs(pieces.contacts.view(np.int32), groups)[0]
     nothing = np.empty((0, 2), np.int32)
     graph = Graph(pairs[pairs[:, 0] != pairs[:, 1]] - 1, nothing[:, 0], nothing, nothing[:, 0])
     areas = np.bincount(groups, pieces.sizes)[1:].astype(np.int64)

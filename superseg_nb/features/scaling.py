@@ -32,7 +32,10 @@ def plain(pixels: np.ndarray) -> np.ndarray:
 
 # %% ../../nbs/features/08_scaling.ipynb #ae4d5d9c
 @kernel
-def _widen(pixels: np.ndarray, valid: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
+def _widen(
+    pixels: np.ndarray, valid: np.ndarray, top: int, ends: np.ndarray, places: np.ndarray
+) -> None:
+    low, high = ends[0], ends[1]
     for y in range(0, pixels.shape[0] - 1, 2):
         for x in range(0, pixels.shape[1] - 1, 2):
             if valid[y, x] & valid[y, x + 1] & valid[y + 1, x] & valid[y + 1, x + 1]:
@@ -41,16 +44,24 @@ def _widen(pixels: np.ndarray, valid: np.ndarray, low: np.ndarray, high: np.ndar
                     if a > high[band] or a < low[band]:
                         b, c = pixels[y, x + 1, band], pixels[y + 1, x, band]
                         d = pixels[y + 1, x + 1, band]
-                        high[band] = max(high[band], min(a, b, c, d))
-                        low[band] = min(low[band], max(a, b, c, d))
+                        place = (top + y) * pixels.shape[1] + x
+                        if min(a, b, c, d) > high[band]:
+                            high[band], places[1, band] = min(a, b, c, d), place
+                        if max(a, b, c, d) < low[band]:
+                            low[band], places[0, band] = max(a, b, c, d), place
 
 
-def sample_pairs(pixels: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Some 2,000 valid pixels and a valid neighbour of each (or itself), both as B×m float64."""
-    width = valid.shape[1]
-    where = np.flatnonzero(valid)
-    if len(where) > 2048:  # golden-ratio steps fall in with no periodic pattern
-        where = where[(np.arange(2048) * 0.6180339887 % 1 * len(where)).astype(np.intp)]
+_GOLDEN = np.arange(2048) * 0.6180339887 % 1  # steps that fall in with no periodic pattern
+
+
+def sample_pairs(
+    pixels: np.ndarray, valid: np.ndarray, *, size: int = 2048
+) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `size` valid pixels and a valid neighbour of each (or itself), both B×m float64."""
+    width, count = valid.shape[1], np.count_nonzero(valid)
+    where = (_GOLDEN[:size] * count).astype(np.intp) if count > size else np.arange(count)
+    if count < valid.size:
+        where = np.flatnonzero(valid)[where]
     y, x = np.divmod(where, width)
     beside = np.minimum(x + 1, width - 1)
     beside = np.where(valid[y, beside], beside, x)
@@ -60,16 +71,22 @@ def sample_pairs(pixels: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.
 # %% ../../nbs/features/08_scaling.ipynb #dc500d1a
 def value_range(
     pixels: np.ndarray, valid: np.ndarray, *, shared: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Black and white, each (B,), of H×W×B `pixels`; the same for all bands if `shared`."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Black and white, each (B,), of H×W×B `pixels`; the same for all bands if `shared`.
+
+    Also returns pixels (m,B) of the small objects that lie far outside the bulk of some band.
+    """
     first, second = sample_pairs(pixels, valid)
     ordered, tail = np.sort(first), first.shape[1] // 100
     bulk_low, bulk_high = ordered[:, tail], ordered[:, -1 - tail]
     noise = np.sort(np.abs(first - second))[:, first.shape[1] // 2]
-    low, high = bulk_low.copy(), bulk_high.copy()
+    ends, places = np.array([bulk_low, bulk_high]), np.zeros((2, len(first)), np.int64)
     strips = row_strips(pixels.shape, multiple=2)
     for rows in strips:
-        _widen(plain(pixels[rows]), valid[rows], low, high)
+        _widen(plain(pixels[rows]), valid[rows], rows.start, ends, places)
+    far = np.abs(ends - [bulk_low, bulk_high]) > 0.499 * (bulk_high - bulk_low)
+    objects = pixels[np.divmod(np.unique(places[far]), valid.shape[1])]
+    low, high = ends
     flat = bulk_high - bulk_low <= 1e-13 * np.abs(bulk_high)  # equal, but for rounding
     if flat.all() if shared else flat.any():
         for rows in strips:
@@ -82,7 +99,7 @@ def value_range(
     reach = np.where(flat.all() if shared else flat, np.inf, bulk_high - bulk_low)
     reach = np.maximum(reach, 40 * noise)
     low, high = np.maximum(low, bulk_low - reach), np.minimum(high, bulk_high + reach)
-    return low, np.where(high - low > 1e-13 * np.abs(high), high, low)
+    return low, np.where(high - low > 1e-13 * np.abs(high), high, low), objects
 
 # %% ../../nbs/features/08_scaling.ipynb #eaa75337
 LEVELS = 1020

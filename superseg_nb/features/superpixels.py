@@ -35,22 +35,27 @@ def _grid(shape: tuple[int, ...], spacing: float) -> tuple[np.ndarray, int]:
 
 # %% ../../nbs/features/13_superpixels.ipynb #893d93a8
 @kernel
-def _nearest(pixels: np.ndarray, centres: np.ndarray, stride: int, best: np.ndarray) -> None:
-    for t in range(len(best)):
-        best[t] = 2**31 - 1
-    for neighbour in range(9):
-        shift = np.uint64(neighbour // 3 * stride + neighbour % 3)
+def _nearest(
+    pixels: np.ndarray, centres: np.ndarray, stride: int, more: np.ndarray, best: np.ndarray
+) -> None:
+    u = np.uint64
+    for row in range(3):
         for c in range(6, len(pixels)):
-            keep = np.float32(c > 6)
-            for t in range(np.uint64(len(best))):
-                pixels[2, t] = keep * pixels[2, t] + (pixels[c, t] - centres[c, t + shift]) ** 2
-        for t in range(np.uint64(len(best))):
-            k = t + shift
-            space = (pixels[0, t] - centres[0, k]) ** 2 + (pixels[1, t] - centres[1, k]) ** 2
-            colour = pixels[2, t] + (pixels[3, t] - centres[3, k]) ** 2
-            colour += (pixels[4, t] - centres[4, k]) ** 2 + (pixels[5, t] - centres[5, k]) ** 2
-            bits = np.float32(space + colour * centres[2, k]).view(np.int32)
-            best[t] = min(best[t], np.int32(bits & -16 | neighbour))
+            for column in range(3):
+                shift, keep = u(row * stride + column), np.float32(c > 6)
+                for t in range(u(len(best))):
+                    step = pixels[c, t] - centres[c, t + shift]
+                    more[column, t] = keep * more[column, t] + step * step
+        for t in range(u(len(best))):
+            least = best[t] if row else np.int32(2**31 - 1)
+            for column in range(3):
+                k = t + u(row * stride) + u(column)
+                space = (pixels[0, t] - centres[0, k]) ** 2 + (pixels[1, t] - centres[1, k]) ** 2
+                colour = more[column, t] + (pixels[3, t] - centres[3, k]) ** 2
+                colour += (pixels[4, t] - centres[4, k]) ** 2 + (pixels[5, t] - centres[5, k]) ** 2
+                bits = np.float32(space + colour * centres[2, k]).view(np.int32)
+                least = min(least, np.int32(bits & -16 | 4 * row + column))
+            best[t] = least
 
 # %% ../../nbs/features/13_superpixels.ipynb #dbb20270
 @kernel
@@ -64,25 +69,24 @@ def _sweep(
     centres: np.ndarray,
     sums: np.ndarray,
     labels: np.ndarray,
-    pixels: np.ndarray,
+    scratch: np.ndarray,
     work: np.ndarray,
 ) -> None:
     width, where, inside, best = labels.shape[1], work[0], work[1], work[2]
-    flat, u = labels.reshape(-1), np.uint32
+    flat, pixels, more, u = labels.reshape(-1), scratch[3:], scratch[:3], np.uint32
     for slot in range(len(slots)):
-        down, right = slots[slot, 0], slots[slot, 1]
+        down, right = np.int32(slots[slot, 0]), np.int32(slots[slot, 1])
         for t in range(len(best)):
-            y, x = cells[0, t] + down, cells[1, t] + right
+            y, x = np.int32(cells[0, t] + down), np.int32(cells[1, t] + right)
             inside[t] = (down < cells[2, t]) & (right < cells[3, t])
             where[t] = (y * width + x) * inside[t]
             pixels[0, t], pixels[1, t] = np.float32(y) * scale, np.float32(x) * scale
         for c in range(len(channels)):
             for t in range(len(best)):
                 pixels[3 + c, t] = channels[c, u(where[t])]
-        _nearest(pixels, centres, stride, best)
+        _nearest(pixels, centres, stride, more, best)
         for t in range(len(best)):
-            row = (best[t] & 15) * 11 >> 5  # a third, rounded down
-            best[t] = t + row * (stride - 3) + (best[t] & 15)
+            best[t] = t + (best[t] >> 2 & 3) * stride + (best[t] & 3)
         if len(sums) == 0:
             for t in range(len(best)):
                 if inside[t]:
@@ -90,13 +94,11 @@ def _sweep(
             continue
         for t in range(len(best)):
             if inside[t] & valid[u(where[t])]:
-                k, colour = u(best[t]), np.float32(0)
-                sums[k, 0] += pixels[0, t]
-                sums[k, 1] += pixels[1, t]
-                sums[k, 2] += np.float32(1)
-                for c in range(3, 6):
-                    sums[k, c] += pixels[c, t]
-                    colour += (pixels[c, t] - centres[c, k]) ** 2
+                k, a, b, d = u(best[t]), pixels[3, t], pixels[4, t], pixels[5, t]
+                colour = (a - centres[3, k]) ** 2 + (b - centres[4, k]) ** 2
+                colour += (d - centres[5, k]) ** 2
+                for c, value in enumerate((pixels[0, t], pixels[1, t], np.float32(1), a, b, d)):
+                    sums[k, u(c)] += value
                 for c in range(6, len(pixels)):
                     sums[k, c] += pixels[c, t]
                     colour += (pixels[c, t] - centres[c, k]) ** 2
@@ -129,8 +131,8 @@ def _smooth(padded: np.ndarray, limit: np.float32, out: np.ndarray, work: np.nda
 
 def noise_level(channels: np.ndarray, valid: np.ndarray) -> float:
     """The median distance between neighbouring valid pixels of C×H×W `channels`."""
-    first, second = sample_pairs(np.moveaxis(channels, 0, 2), valid)
-    return float(np.sqrt(np.median(((first - second) ** 2).sum(axis=0))))
+    first, second = sample_pairs(np.moveaxis(channels, 0, 2), valid, size=511)
+    return float(np.sort(np.linalg.norm(first - second, axis=0))[first.shape[1] // 2])
 
 
 def smooth(channels: np.ndarray, noise: float) -> np.ndarray:
@@ -171,14 +173,14 @@ def superpixels(
 
     def sweep(slots: np.ndarray, rows: int = 0) -> np.ndarray:
         sums = np.zeros((rows, depth + 1), np.float32)
-        scratch = np.zeros((depth, count), np.float32), np.empty((3, count), np.int32)
+        scratch = np.zeros((3 + depth, count), np.float32), np.empty((3, count), np.int32)
         _sweep(planes, valid.ravel(), cells, stride, slots, scale, centres, sums, labels, *scratch)
         return sums.T
 
     slots = np.ascontiguousarray(np.argwhere(np.ones(cells[2:].max(axis=1), bool)))
-    fifth = (2 * slots[:, 0] + slots[:, 1]) % 5
-    for turn in range(5):
-        sums = sweep(slots[fifth == turn] if len(slots) >= 50 else slots, centres.shape[1])
+    share = (3 * slots[:, 0] + slots[:, 1]) % 8
+    for turn in (0, 4, 2, 6, 1):
+        sums = sweep(slots[share == turn] if len(slots) >= 64 else slots, centres.shape[1])
         np.divide(sums[:-1], sums[2], out=centres, where=sums[2] > 0)
         centres[2] = 1 / np.clip(sums[-1], least, most)
     thread_map(sweep, np.array_split(slots, count_workers(n_jobs)), n_jobs)
