@@ -85,7 +85,7 @@ def value_range(
     for rows in strips:
         _widen(plain(pixels[rows]), valid[rows], rows.start, ends, places)
     far = np.abs(ends - [bulk_low, bulk_high]) > 0.499 * (bulk_high - bulk_low)
-    objects = pixels[np.divmod(np.unique(places[far]), valid.shape[1])]
+    y, x = np.divmod(np.unique(places[far]), valid.shape[1])
     low, high = ends
     flat = bulk_high - bulk_low <= 1e-13 * np.abs(bulk_high)  # equal, but for rounding
     if flat.all() if shared else flat.any():
@@ -99,7 +99,7 @@ def value_range(
     reach = np.where(flat.all() if shared else flat, np.inf, bulk_high - bulk_low)
     reach = np.maximum(reach, 40 * noise)
     low, high = np.maximum(low, bulk_low - reach), np.minimum(high, bulk_high + reach)
-    return low, np.where(high - low > 1e-13 * np.abs(high), high, low), objects
+    return low, np.where(high - low > 1e-13 * np.abs(high), high, low), pixels[y, x]
 
 # %% ../../nbs/features/08_scaling.ipynb #eaa75337
 LEVELS = 1020

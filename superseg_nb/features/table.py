@@ -44,18 +44,16 @@ def paper_features(
     centred: bool = True,
     histograms: str = "luminance",
     balance: float = 1.0,
-    scaling: str = "separate",
-    weights: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0),
+    scaling: str = "standard",
 ) -> np.ndarray:
     """The (n,d) table x, y, colours, texture of H×W `labels` with `areas`, from C×H×W `levels`.
 
     `histograms` of "luminance" or of "all" channels have `bins` bins, and are `centred` on the
-    median or not. `balance` weighs colour against their divergence. With `scaling="shared"`
-    the positions share one scale and the colours another. `weights` multiply the position, the
-    first colour, the other colours and the texture.
+    median or not. `balance` weighs colour against their divergence. Columns are centred. With
+    `scaling="none"` they stay in pixels, in colours from 0 to 1, and in the units of the MDS.
     """
     check_choice("histograms", histograms, ("luminance", "all"))
-    check_choice("scaling", scaling, ("separate", "shared"))
+    check_choice("scaling", scaling, ("standard", "none"))
     bins = check_integer("bins", bins, minimum=2)
     order, bounds = groups = group_pixels(labels, areas)
     columns = np.broadcast_to(np.arange(labels.shape[1], dtype=np.int32), labels.shape)
@@ -71,9 +69,5 @@ def paper_features(
     if texture:
         counts = np.stack([counts for _, counts in summaries[:counted]], axis=1)
         table.append(fit_texture(counts, colours, balance=balance)(counts, colours))
-    spread = np.var(table, axis=1)
-    if scaling == "shared":
-        for block in (slice(2), slice(2, 2 + len(levels))):
-            spread[block] = spread[block].mean()
-    gain = np.repeat(weights, [2, 1, len(levels) - 1, texture]) / np.sqrt(spread).clip(1 / 255)
+    gain = 1 / np.std(table, axis=1).clip(1 / 255) if scaling == "standard" else 1
     return np.ascontiguousarray((np.transpose(table) - np.mean(table, axis=1)) * gain)

@@ -102,17 +102,19 @@ def prepare(
     radius: int = 0,
     compact: bool = False,
     palettes: tuple[Palette, ...] | None = None,
+    factor: int | None = None,
     n_jobs: int = -1,
 ) -> Scene:
     """Scale `image` and cut it into about `n_superpixels`, with the user's H×W×F `features`.
 
     `radius` is the reconstruction's disk, in the image's pixels. `compact=True` gives SLICO
-    proper. `palettes`, from another scene, replace the scaling that this image would choose.
+    proper. `palettes` and `factor` replace the scaling and shrinking that this image would choose.
     """
     if n_superpixels is not None:
         n_superpixels = check_integer("n_superpixels", n_superpixels)
     radius = check_integer("radius", radius, minimum=0)
-    factor, count = working_size(image.valid, n_superpixels)
+    fitting, count = working_size(image.valid, n_superpixels)
+    factor = factor or fitting
     sources, fitted, levels = sources_of(image, features), [], []
     for number, (pixels, rgb) in enumerate(sources):
         small, valid = shrink(pixels, image.valid, factor, n_jobs=n_jobs)
