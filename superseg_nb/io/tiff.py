@@ -133,6 +133,9 @@ def _tag_value(value: Any) -> str | tuple:
 
 def _read(tiff: Any, series: Any, page: int, bands: Sequence[int] | None) -> Raster:
     header, notes = series.keyframe, []
+    colour = header.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+    if header.photometric == PHOTOMETRIC.RGB and header.planarconfig == 2:
+        header.photometric = PHOTOMETRIC.MINISBLACK  # or a JPEG plane is decoded as three bands
     samples, stored = _decode(series, page)
     valid = _own_mask(tiff, stored, samples.shape[:2]) if isinstance(stored.index, int) else None
     valid = np.ones(samples.shape[:2], bool) if valid is None else valid
@@ -150,12 +153,19 @@ def _read(tiff: Any, series: Any, page: int, bands: Sequence[int] | None) -> Ras
         valid &= _has_data(samples if converted else pixels, float(str(nodata).replace(",", ".")))
     if _axes(series) != series.axes:
         notes.append(f"read as one picture of {samples.shape[2]} bands, not as narrow pages")
-    colour = header.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
     georeference = _georeference(header) or _georeference(tiff.pages.first)
     orientation = 1 if georeference else int(header.tags.valueof(274, 1))  # as GDAL does
     return Raster(pixels, valid, colour, orientation, georeference, tuple(notes))
 
 # %% ../../nbs/io/40_tiff.ipynb #073c8974
+def _needs_pillow(page: Any) -> bool:
+    """tifffile leaves CIELAB and plain YCbCr unconverted."""
+    is_jpeg = page.compression in (6, 7) or page.compression > 33000  # JPEG 2000 and later too
+    return page.photometric == PHOTOMETRIC.CIELAB or (
+        page.photometric == PHOTOMETRIC.YCBCR and not is_jpeg
+    )
+
+
 def read_tiff(path: Path, page: int, bands: Sequence[int] | None) -> Raster | None:
     """One page of a TIFF file, or None if its colours are of a kind that Pillow must convert."""
     with tifffile.TiffFile(path) as tiff:
@@ -167,10 +177,7 @@ def read_tiff(path: Path, page: int, bands: Sequence[int] | None) -> Raster | No
         which = int(np.searchsorted(np.cumsum(counts), page, side="right"))
         series, header = pictures[which], pictures[which].keyframe
         check_size(*(math.prod(_sizes(series, letters)) for letters in ("Y", "X", _BAND_AXES)))
-        is_jpeg = header.compression in (6, 7, 33007, 34892)  # whose decoder returns RGB
-        if header.photometric == PHOTOMETRIC.CIELAB or (
-            header.photometric == PHOTOMETRIC.YCBCR and not is_jpeg and header.compression < 33000
-        ):
+        if _needs_pillow(header):
             return None
         raster = _read(tiff, series, page - sum(counts[:which]), bands)
     return raster._replace(notes=notes + raster.notes)
