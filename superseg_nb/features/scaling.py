@@ -99,7 +99,8 @@ def value_range(
     reach = np.where(flat.all() if shared else flat, np.inf, bulk_high - bulk_low)
     reach = np.maximum(reach, 40 * noise)
     low, high = np.maximum(low, bulk_low - reach), np.minimum(high, bulk_high + reach)
-    return low, np.where(high - low > 1e-13 * np.abs(high), high, low), pixels[y, x]
+    np.copyto(high, low, where=high - low <= 1e-13 * np.abs(high))
+    return low, high, pixels[y, x]
 
 # %% ../../nbs/features/08_scaling.ipynb #eaa75337
 LEVELS = 1020
