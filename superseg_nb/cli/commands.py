@@ -25,6 +25,8 @@ def _recipe(options: dict[str, Any]) -> Recipe:
     reading = {
         key: options.pop(key) for key in ("page", "bands", "mask", "model") if key in options
     }
+    if options.get("features", "dinov2") != "dinov2":
+        reading["channels"] = Path(options.pop("features"))
     return Recipe(options, **reading)
 
 
@@ -81,11 +83,13 @@ def fit(inputs: list[str], output: Path, *, overwrite: bool = False, **options: 
     from superseg_nb.pipeline.model import ClassModel
 
     recipe = _recipe(options)
-    paths = find_images(inputs, without=[recipe.mask])
+    paths = find_images(inputs, without=recipe.files.values())
     _check_output(output, ".npz", overwrite)
     model = ClassModel(**recipe.options).fit(_read_each(recipe, paths))
     model.save(output)
-    print(f"Fitted {model.n_classes} classes; apply them with: superseg segment --model {output}")
+    print(
+        f"Fitted {model.n_components} classes; apply them with: superseg segment --model {output}"
+    )
     return 0
 
 
@@ -106,13 +110,12 @@ def evaluate(
 ) -> int:
     """`superseg evaluate`: print a table of scores, and write each image's to `output`."""
     from platformdirs import user_cache_path
-
-    from superseg_nb.evaluation import benchmark
+    from superseg_nb.evaluation.benchmark import evaluate as score
 
     if output:
         _check_output(output, ".csv", overwrite)
     options.setdefault("cache", user_cache_path("superseg") / "scores")
-    print(evaluation := benchmark.evaluate(dataset, progress=not quiet, **options))
+    print(evaluation := score(dataset, progress=not quiet, **options))
     if output:
         rows = evaluation.per_image()
         with atomic_path(output) as path, open(path, "w", newline="", encoding="utf-8") as file:
@@ -129,9 +132,9 @@ def _as_text(value: Any) -> Any:
 
 def train(dataset: Path, output: Path, *, overwrite: bool = False, **options: Any) -> int:
     """`superseg train`: rebuild the shipped weights in the folder `output`."""
-    from superseg_nb.evaluation import training
+    from superseg_nb.evaluation.training import train as rebuild
 
     refuse_existing([] if overwrite else output.glob("*.npz"))
-    training.train(dataset, output, **options)
+    rebuild(dataset, output, **options)
     print(f"Wrote the weights to {output}; set SUPERSEG_WEIGHTS to that folder to use them.")
     return 0

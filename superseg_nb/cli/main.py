@@ -7,10 +7,12 @@ __all__ = ['run', 'main']
 
 # %% ../../nbs/cli/72_main.ipynb #e9bb3251
 import gc
+import io
 import logging
 import os
 import sys
 from collections.abc import Sequence
+from typing import cast
 
 from .options import build_parser
 
@@ -33,6 +35,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> int:
     """The entry point of the `superseg` process."""
     gc.set_threshold(200_000)
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # any file's name
     for decoder in ("tifffile", "imagecodecs"):  # they log what we report, or what does no harm
         logging.getLogger(decoder).setLevel(logging.CRITICAL)
     try:

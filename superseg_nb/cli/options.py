@@ -46,7 +46,7 @@ METHOD_OPTIONS = {
         metavar="K",
     ),
     "n_superpixels": _number("more keep smaller objects, and take longer", "--n-superpixels"),
-    "features": _option("add deep features", "--features", choices=["dinov2"]),
+    "features": _option("dinov2 for deep features, or an image of extra channels", "--features"),
     "inference": _option(
         "posterior modes, chains of a fixed length, or chains run until they converge",
         "--inference",
@@ -115,7 +115,7 @@ def _image_commands(commands: Any) -> None:
     fit = _command(commands, "fit", "fit classes to apply to other images", "file", "model.npz")
     fit.add_argument("inputs", nargs="+", metavar="INPUT", help=inputs)
     shared = ("n_superpixels", "family", "seed", *reading, "overwrite", "n_jobs")
-    _add(fit, "features", "inference", *shared, n_components="K classes (default: chosen)")
+    _add(fit, "inference", *shared, n_components="K classes (default: chosen)")
 
     diagnose = _command(commands, "diagnose", "check that the sampler converges", "folder", "out")
     diagnose.add_argument("input", type=Path, metavar="IMAGE", help="an image file")
@@ -129,8 +129,9 @@ def _dataset_commands(commands: Any) -> None:
     _add(evaluate, "split", "labels", "limit")
     _add(
         evaluate.add_argument_group("method"),
-        *list(METHOD_OPTIONS)[1:],
+        *(name for name in METHOD_OPTIONS if name not in ("method", "features")),
         method="consensus (default), paper, classes, baseline or felzenszwalb",
+        features="dinov2 for deep features",
     )
     running = ("cache", "overwrite", "n_jobs", "scheduler", "quiet")
     _add(evaluate.add_argument_group("running"), *running)

@@ -10,6 +10,7 @@ import hashlib
 import inspect
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from ..core.image import Image
 from ..core.runner import code_version, file_stamps, run_each
 from ..core.store import load_arrays
 from ..io.read import load_image, read_image
-from ..io.write import refuse_existing
+from ..io.write import refuse_existing, staging_prefix
 from .inputs import find_images, output_stems
 from .outputs import FORMAT, output_paths, save_result
 from .result import Result
@@ -28,13 +29,23 @@ from .result import Result
 # %% ../../nbs/pipeline/57_batch.ipynb #56718d1b
 @dataclass(frozen=True)
 class Recipe:
-    """How to read a file, and either the `options` of `segment` or the path of a class `model`."""
+    """How to read a file, and either the `options` of `segment` or the path of a class `model`.
+
+    `mask` and `channels` are image files of the input's size; the latter holds extra features.
+    """
 
     options: dict[str, Any]
     page: int = 0
     bands: list[int] | None = None
     mask: Path | None = None
     model: Path | None = None
+    channels: Path | None = None
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The files that this recipe names."""
+        paths = {"mask": self.mask, "model": self.model, "channels": self.channels}
+        return {name: path for name, path in paths.items() if path}
 
     def read(self, path: Path) -> Image:
         """The chosen page and bands of `path`, masked."""
@@ -45,15 +56,16 @@ class Recipe:
 
     def checked(self) -> "Recipe":
         """This recipe without default options, or the error that every image would meet."""
-        if self.mask:
-            read_image(self.mask)
+        for path in filter(None, (self.mask, self.channels)):
+            read_image(path)
         if self.model:
             from superseg_nb.pipeline.model import ClassModel
 
-            if self.options:
-                raise ValueError(f"{next(iter(self.options))} cannot be changed for a fitted model")
+            for name in [*self.options, *["features"] * bool(self.channels)]:
+                if (name, self.options.get(name)) != ("method", "classes"):
+                    raise ValueError(f"{name} cannot be changed for a fitted model")
             ClassModel.load(self.model)
-            return self
+            return replace(self, options={})
         from superseg_nb.pipeline.segment import check_options, segment
 
         check_options(**self.options)
@@ -69,11 +81,16 @@ class Recipe:
             return ClassModel.load(self.model).segment(image, n_jobs=n_jobs)
         from superseg_nb.pipeline.segment import segment
 
+        if self.channels:
+            own = read_image(self.channels)
+            return segment(
+                image, mask=own.valid, features=own.pixels, n_jobs=n_jobs, **self.options
+            )
         return segment(image, n_jobs=n_jobs, **self.options)
 
 # %% ../../nbs/pipeline/57_batch.ipynb #1ea4c196
-def _identity(path: Path | None) -> Any:
-    if path is None or not path.is_file():
+def _identity(path: Path) -> Any:
+    if not path.is_file():
         return None
     if path.stat().st_size > 2**28:
         return file_stamps(path)
@@ -82,12 +99,8 @@ def _identity(path: Path | None) -> Any:
 
 
 def _stamp(recipe: Recipe, path: Path) -> dict[str, Any]:
-    settings = [
-        recipe.options,
-        recipe.page,
-        recipe.bands,
-        *map(_identity, (recipe.mask, recipe.model)),
-    ]
+    files = {name: _identity(file) for name, file in recipe.files.items()}
+    settings = [recipe.options, recipe.page, recipe.bands, files]
     return {
         "another image": _identity(path),
         "other settings": json.loads(json.dumps(settings)),
@@ -157,6 +170,23 @@ def _run(job: _Job) -> Outcome:
     verdict = (f"convergence: {result.verdict}",) if result.verdict else ()
     return Outcome(path, stem, "done", result.summary, image.notes + verdict)
 
+# %% ../../nbs/pipeline/57_batch.ipynb #ab0ba141
+def _protect(inputs: set[Path], folder: Path, stems: list[str]) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise NotADirectoryError(f"{folder} is a file, but the outputs need a folder")
+    resolved = folder.resolve()
+    for path in inputs.intersection(
+        path for stem in stems for path in output_paths(resolved, stem)
+    ):
+        raise ValueError(f"an output would replace the input {path}; choose another folder")
+
+
+def _tidy(folder: Path, stems: list[str]) -> None:
+    ours = tuple(staging_prefix(output_paths(folder, stem)[0]) for stem in stems)
+    for staging in folder.glob(".*.partial-*"):
+        if staging.name.startswith(ours):
+            shutil.rmtree(staging, ignore_errors=True)
+
 # %% ../../nbs/pipeline/57_batch.ipynb #918c22ad
 def segment_files(
     inputs: Iterable[str | os.PathLike[str]],
@@ -174,29 +204,19 @@ def segment_files(
     """
     recipe, folder = (recipe or Recipe({})).checked(), Path(folder)
     inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    stems = output_stems(paths := find_images(inputs, without=[recipe.mask]))
-    _protect(
-        {path.resolve() for path in (*paths, recipe.mask, recipe.model) if path}, folder, stems
-    )
+    stems = output_stems(paths := find_images(inputs, without=recipe.files.values()))
+    _protect({path.resolve() for path in (*paths, *recipe.files.values())}, folder, stems)
     threads = len(paths) < 64 and not scheduler
     place: Any = Path if threads else Path.absolute  # workers have a current folder of their own
-    mask, model = (path and place(path) for path in (recipe.mask, recipe.model))
-    recipe, spare = replace(recipe, mask=mask, model=model), count_workers(n_jobs) // len(paths)
+    recipe = replace(recipe, **{name: place(path) for name, path in recipe.files.items()})
+    spare = count_workers(n_jobs) // len(paths)
     jobs = [
         _Job(place(path), stem, place(folder), recipe, overwrite, max(spare, 1))
         for path, stem in zip(paths, stems, strict=True)
     ]
-    for index, outcome in run_each(
-        _run, jobs, n_jobs=n_jobs, scheduler=scheduler, threads=threads, progress=progress
-    ):
-        yield outcome._replace(path=paths[index])
-
-
-def _protect(inputs: set[Path], folder: Path, stems: list[str]) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise NotADirectoryError(f"{folder} is a file, but the outputs need a folder")
-    resolved = folder.resolve()
-    for path in inputs.intersection(
-        path for stem in stems for path in output_paths(resolved, stem)
-    ):
-        raise ValueError(f"an output would replace the input {path}; choose another folder")
+    how: dict[str, Any] = {"scheduler": scheduler, "threads": threads, "progress": progress}
+    try:
+        for index, outcome in run_each(_run, jobs, n_jobs=n_jobs, **how):
+            yield outcome._replace(path=paths[index])
+    finally:
+        _tidy(folder, stems)

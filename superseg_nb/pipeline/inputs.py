@@ -32,7 +32,7 @@ def _expand(given: Path) -> list[Path]:
 
 
 def find_images(
-    inputs: Iterable[str | os.PathLike[str]], *, without: Iterable[Path | None] = ()
+    inputs: Iterable[str | os.PathLike[str]], *, without: Iterable[Path] = ()
 ) -> list[Path]:
     """The image files that `inputs` (files, folders and glob patterns) name, each once.
 
@@ -42,7 +42,7 @@ def find_images(
     unique = {os.path.abspath(path): path for each in given for path in _expand(each)}
     if len(given) == 1 and list(unique.values()) == given:
         return given
-    others = {os.path.abspath(path) for path in without if path}
+    others = {os.path.abspath(path) for path in without}
     found = [path for key, path in unique.items() if key not in others and not result_beside(path)]
     if not found:
         raise ValueError("the inputs hold no image, other than masks and earlier outputs")
