@@ -10,7 +10,7 @@ export PATH := $(BIN):$(PATH)
 	touch $@
 
 demo: .venv/installed
-	$(BIN)/superseg demo
+	$(BIN)/superseg demo --overwrite
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -23,7 +23,7 @@ test test-slow: export OMP_NUM_THREADS := 1
 test test-slow: export OPENBLAS_NUM_THREADS := 1
 test: lint
 	$(BIN)/pytest -q -n auto -m "not slow"
-	$(BIN)/nbdev-test
+	$(BIN)/nbdev-test --flags "$(NB_FLAGS)"
 
 test-slow: .venv/installed
 	$(BIN)/pytest -q -m slow

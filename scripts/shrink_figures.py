@@ -1,4 +1,4 @@
-"""Store a notebook's large figures, which hold photographs, as JPEG in place of PNG."""
+"""Tidy a notebook's stored outputs: large figures as JPEG, and no notice of compiling."""
 
 import base64
 import io
@@ -10,6 +10,10 @@ from PIL import Image
 LARGE = 80_000  # characters of base64
 
 notebook = read_nb(sys.argv[1])
+for cell in notebook.cells:
+    for output in list(cell.get("outputs", [])):
+        if "".join(output.get("text", "")).startswith("superseg: compiling"):
+            cell["outputs"].remove(output)
 for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
     data, metadata = output.get("data", {}), output.get("metadata", {})
     if len("".join(data.get("image/png", ""))) > LARGE:

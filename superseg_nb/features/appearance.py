@@ -7,9 +7,9 @@ __all__ = ['N_ENERGIES', 'HISTOGRAMS', 'appearance']
 
 # %% ../../nbs/features/18_appearance.ipynb #9adb078a
 import numpy as np
-from .cues import MARGIN
 
 from ..core.compile import kernel
+from .cues import MARGIN
 
 # %% ../../nbs/features/18_appearance.ipynb #15770d1f
 N_ENERGIES = 17

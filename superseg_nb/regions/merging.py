@@ -13,10 +13,16 @@ from .hierarchy import Hierarchy, find_root
 
 # %% ../../nbs/regions/32_merging.ipynb #0c51d99b
 @kernel
+def _bits(cost: float) -> int:
+    """The bits of a float32, which are in the same order as positive numbers are."""
+    return np.int64(np.float32(abs(cost)).view(np.int32))
+
+
+@kernel
 def _enter(tree: np.ndarray, edge: int, cost: float) -> None:
-    """Set an edge's cost. A key is the bits of the float32 cost, then the edge's number."""
+    """Set an edge's cost. A key is the bits of the cost, then the edge's number."""
     node = len(tree) // 2 + edge
-    tree[node] = np.int64(np.float32(cost).view(np.int32)) << 32 | edge
+    tree[node] = _bits(cost) << 32 | edge
     while node > 1:
         tree[node >> 1] = min(tree[node], tree[node ^ 1])
         node >>= 1
@@ -62,7 +68,7 @@ def _agglomerate(
     sums: np.ndarray,
     sizes: np.ndarray,
     power: float,
-    limit: float,
+    limit: int,
     tree: np.ndarray,
     found: np.ndarray,
 ) -> int:
@@ -71,15 +77,15 @@ def _agglomerate(
         nodes[0, node], factors[node] = node, min(sizes[node], 1.0) ** power
     for end in range(len(ends)):
         links[end], nodes[1, ends[end]] = nodes[1, ends[end]], end
-    while (stored := np.int32(tree[1] >> 32).view(np.float32)) <= limit:
+    while tree[1] >> 32 <= limit:
         edge = tree[1] & 0xFFFFFFFF
         keep = find_root(nodes[0], np.int64(ends[2 * edge]))
         gone = find_root(nodes[0], np.int64(ends[2 * edge + 1]))
         cost = sums[edge, 1] / sums[edge, 0] * min(factors[keep], factors[gone])
-        if cost > stored * 1.00001 + 1e-30:
+        if _bits(cost) > (tree[1] >> 32) + 16:  # higher by more than rounding
             _enter(tree, edge, cost)
             continue
-        level = max(level, stored)
+        level = max(level, cost)
         found[count, 0], found[count, 1], sums[edge, 0] = edge, level, 0
         _enter(tree, edge, np.inf)
         sizes[keep] += sizes[gone]
@@ -115,9 +121,13 @@ def average_linkage(
     sums = np.column_stack([lengths, lengths * chances.astype(np.float64)])
     nodes, found = np.full((4, len(areas)), -1, np.int32), np.empty((len(areas), 2))
     count = _agglomerate(
-        ends, ends.copy(), nodes, sums, sizes, float(power), float(limit), tree, found
+        ends, ends.copy(), nodes, sums, sizes, float(power), _bits(float(limit)), tree, found
     )
-    return Hierarchy(pairs[found[:count, 0].astype(int)], np.float32(found[:count, 1]), len(areas))
+    return Hierarchy(
+        pairs[found[:count, 0].astype(int)],
+        found[:count, 1].clip(0, 1).astype(np.float32),
+        len(areas),
+    )
 
 # %% ../../nbs/regions/32_merging.ipynb #88a375f2
 @kernel

@@ -36,7 +36,7 @@ def _forward(
 
 # %% ../../nbs/regions/35_network.ipynb #acc50201
 class Network(NamedTuple):
-    """Float32 `weights` (F,H) and `biases` (H) of the hidden layer, and the output's `votes` (H)."""
+    """Float32 `weights` (F,H) and `biases` (H) of the hidden layer, then the output's weights."""
 
     weights: np.ndarray
     biases: np.ndarray
