@@ -147,4 +147,4 @@ def collage(seed: int, swatches: list[np.ndarray]) -> tuple[np.ndarray, np.ndarr
         )
     if rng.uniform() < (0.6 if style in ("mosaic", "stain") else 0.2):
         picture = picture.mean(axis=2)
-    return np.uint8(255 * picture.clip(0, 1)), measure.label(layout + 1, connectivity=1)
+    return (255 * picture.clip(0, 1)).astype(np.uint8), measure.label(layout + 1, connectivity=1)

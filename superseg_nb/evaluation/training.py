@@ -169,7 +169,7 @@ def fit_networks(
     examples: list[Example], *, limits: Sequence[float] = LIMITS, n_jobs: int = -1
 ) -> tuple[Network, ...]:
     """The cascade's networks, each trained on the regions that the ones before it leave."""
-    networks = []
+    networks: list[Network] = []
     for limit in limits:
         networks.append(_fit(_border_cases, examples, n_jobs, penalty=0.1 if networks else 0.02))
 

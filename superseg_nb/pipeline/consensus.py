@@ -169,7 +169,7 @@ def _on_atoms(
 
 # %% ../../nbs/pipeline/54_consensus.ipynb #4eef8bca
 def _verdict(fits: dict[str, list[Fit]]) -> str | None:
-    cases = Counter(fit.verdict.status for found in fits.values() for fit in found if fit.verdict)
+    cases = Counter(fit.verdict for found in fits.values() for fit in found if fit.verdict)
     total = cases.total()
     return "; ".join(f"{n} of {total} mixtures: {case}" for case, n in cases.most_common()) or None
 

@@ -109,8 +109,7 @@ def border_evidence(graph: RegionGraph, chances: np.ndarray) -> np.ndarray:
     smooth = graph.smoother((1 - chances) ** 2, own=0.2)
     if "texture" in graph.inside:
         views.append(graph.inside["texture"])
-    context = smooth(smooth(np.hstack(views)))
-    context = np.split(context, np.cumsum([view.shape[1] for view in views[:-1]]), axis=1)
+    context = [smooth(smooth(view)) for view in views]
     rows.append(np.log(_differences(context, graph.pairs) + np.float32(0.05)))
     rows += [np.log(graph.lengths)[None], graph.lengths / (graph.around(1.0) + 1)[ends]]
     return np.concatenate([*rows, *_along(graph)], dtype=np.float32)

@@ -15,7 +15,7 @@ from .hierarchy import Hierarchy, find_root
 @kernel
 def _bits(cost: float) -> int:
     """The bits of a float32, which are in the same order as positive numbers are."""
-    return np.int64(np.float32(abs(cost)).view(np.int32))
+    return int(np.float32(abs(cost)).view(np.int32))
 
 
 @kernel
@@ -55,7 +55,7 @@ def _splice(
                     mean = sums[twin, 1] / sums[twin, 0]
                     _enter(tree, twin, mean * min(factors[keep], factors[other]))
                 else:
-                    met_by[other], met_at[other], links[end], joined = gone, edge, joined, end
+                    met_by[other], met_at[other], links[end], joined = gone, edge, joined, int(end)
             end = following
     head[keep] = joined
 
@@ -158,4 +158,4 @@ def meetings(hierarchy: Hierarchy, pairs: np.ndarray) -> tuple[np.ndarray, np.nd
     forest = np.array([np.arange(n), np.full(n, len(merges)), np.ones(n)], np.int32)
     met = np.full(len(pairs), -1, np.int32)
     _meet(merges, np.array(pairs, np.int32, order="C"), forest, met)
-    return met, np.append(hierarchy.levels, np.float32([1, 0]))[met]
+    return met, np.append(hierarchy.levels, np.array([1, 0], np.float32))[met]
