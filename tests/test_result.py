@@ -207,8 +207,9 @@ def test_replacing_is_asked_for_whole_and_atomic(tmp_path, monkeypatch):
         with pytest.raises(ZeroDivisionError):
             make_result().save(tmp_path, overwrite=True)
     assert contents(tmp_path) == before
+    (users_own := tmp_path / "image.labels.tif").touch()
     paths = make_result().save(tmp_path, overwrite=True)
-    assert set(tmp_path.iterdir()) == set(paths.values())
+    assert set(tmp_path.iterdir()) == {*paths.values(), users_own}
 
 
 def test_the_input_is_never_replaced(tmp_path):

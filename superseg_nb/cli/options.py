@@ -68,6 +68,7 @@ _OPTIONS = METHOD_OPTIONS | {
     "mask": _option("an image that is black where pixels are ignored", "--mask", type=Path),
     "model": _option("apply the classes of a model from 'superseg fit'", "--model", type=Path),
     "n_chains": _number("number of chains (default: 4)", "--n-chains"),
+    "max_draws": _number("most draws per chain (default: 2000)", "--max-draws"),
     "split": _option("train, val or test (default: test, if there are splits)", "--split"),
     "labels": _option(
         "score another program's label maps", "--labels", type=Path, metavar="FOLDER"
@@ -119,7 +120,7 @@ def _image_commands(commands: Any) -> None:
 
     diagnose = _command(commands, "diagnose", "check that the sampler converges", "folder", "out")
     diagnose.add_argument("input", type=Path, metavar="IMAGE", help="an image file")
-    _add(diagnose, "n_chains", *shared, n_components="K components (default: 6)")
+    _add(diagnose, "n_chains", "max_draws", *shared, n_components="K components (default: 6)")
 
 
 def _dataset_commands(commands: Any) -> None:

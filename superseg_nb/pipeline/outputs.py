@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
-from ..core.store import save_arrays
+from ..core.store import load_arrays, save_arrays
 from ..io.read import MissingFileError
 from ..io.write import encode_png, write_csv, write_tiff, write_together
 from .maps import paint, paint_borders, to_runs
@@ -120,6 +120,13 @@ def _writers(result: Any, stamp: dict[str, Any] | None) -> dict[str, Callable[[P
     return {"result.npz": partial(_write_result, result, header), **writers}
 
 
+def _earlier_outputs(result: Path) -> list[str]:
+    try:
+        return [end for end in load_arrays(result, **FORMAT)[1]["outputs"] if end in ENDINGS]
+    except (FileNotFoundError, ValueError):
+        return []
+
+
 def save_result(
     result: Any,
     folder: str | os.PathLike[str],
@@ -139,7 +146,8 @@ def save_result(
     source = result.image and result.image.path
     if source and source.resolve() in [path.resolve() for path in possible]:
         raise ValueError(f"saving as {stem!r} would replace the input {source}")
-    stale = [path for path in possible if path not in writers] if possible[0].exists() else []
+    earlier = [folder / f"{stem}.{end}" for end in _earlier_outputs(possible[0])]
+    stale = [path for path in earlier if path not in writers]
     wanted = {
         path: write for path, write in writers.items() if not (only_missing and path.exists())
     }
