@@ -39,7 +39,7 @@ def test_banana():
 
 def test_a_wrong_second_stage_fails(monkeypatch):
     def worst():
-        options = {"n_steps": 100_000, "adapt_until": 0, "covariance": 2.0}
+        options = {"n_steps": 150_000, "adapt_until": 0, "covariance": 8.0}
         return moment_errors(ss.dram(lambda x: -(x[0] ** 2) / 2, [0], **options).draws).max()
 
     assert worst() < 3

@@ -122,7 +122,7 @@ class MSTMixture(DensityMixin, BaseEstimator):
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         given = table, self.n_components, rng, starts[: self.n_init]
         if check_choice("inference", self.inference, ("converged", "em")) == "em":
-            self._draws = estimate = self._mode = canonical(find_optima(*given)[0][0])
+            self._draws = estimate = self._mode = canonical(find_optima(*given)[0].mode)
             self.converged_, self.verdict_ = False, None
         else:
             budget |= {"sampler": self.sampler, "keep_adapting": self.keep_adapting}
