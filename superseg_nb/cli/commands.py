@@ -23,9 +23,8 @@ from ..pipeline.inputs import find_images
 
 # %% ../../nbs/cli/71_commands.ipynb #cf2f8656
 def _recipe(options: dict[str, Any]) -> Recipe:
-    reading = {
-        key: options.pop(key) for key in ("page", "bands", "mask", "model") if key in options
-    }
+    names: list[str] = ["page", "bands", "mask", "model"]
+    reading = {name: options.pop(name) for name in names if name in options}
     if options.get("features", "dinov2") != "dinov2":
         reading["channels"] = Path(options.pop("features"))
     return Recipe(options, **reading)
@@ -102,9 +101,8 @@ def _check_output(path: Path, suffix: str, overwrite: bool) -> None:
 
 # %% ../../nbs/cli/71_commands.ipynb #e0397633
 def _sample(image: Image, n_components: int, n_superpixels: int | None, **options: Any) -> Any:
-    from superseg_nb.pipeline.paper import VARIANCE_FLOOR, mixture_table, prepare_paper
-
     from superseg_nb.bayes.inference import fit_mixture
+    from superseg_nb.pipeline.paper import VARIANCE_FLOOR, mixture_table, prepare_paper
 
     table = mixture_table(
         prepare_paper(image, n_superpixels=n_superpixels, n_jobs=options["n_jobs"])
@@ -164,6 +162,7 @@ def evaluate(
 ) -> int:
     """`superseg evaluate`: print a table of scores, and write each image's to `output`."""
     from platformdirs import user_cache_path
+
     from superseg_nb.evaluation.benchmark import evaluate as score
 
     if output:
