@@ -19,7 +19,8 @@ from ..core.image import Image
 from ..core.store import atomic_path
 from ..io.write import refuse_existing, write_together
 from ..pipeline.batch import Outcome, Recipe, segment_files
-from ..pipeline.inputs import find_images
+from ..pipeline.inputs import SUFFIXES, find_images
+from ..pipeline.outputs import result_beside
 
 # %% ../../nbs/cli/71_commands.ipynb #cf2f8656
 def _recipe(options: dict[str, Any]) -> Recipe:
@@ -33,6 +34,15 @@ def _recipe(options: dict[str, Any]) -> Recipe:
 def _warn(text: str) -> None:
     bars = sys.modules.get("tqdm")  # a progress bar has to make room for the line
     (bars.tqdm.write if bars else print)(f"superseg: {text}", file=sys.stderr)
+
+
+def _mention_subfolders(inputs: list[str], output: Path) -> None:
+    for folder in map(Path, inputs):
+        inner = (path for path in folder.glob("[!.]*/*") if path.suffix.lower() in SUFFIXES)
+        if any(
+            path.parent.resolve() != output.resolve() and not result_beside(path) for path in inner
+        ):
+            _warn(f"the subfolders of {folder} are left out; '{folder / '**'}' takes them too")
 
 
 def _report(outcomes: Iterable[Outcome], output: Path, quiet: bool) -> int:
@@ -57,6 +67,7 @@ def segment(inputs: list[str], output: Path, *, quiet: bool = False, **options: 
     running = {
         key: options.pop(key) for key in ("overwrite", "n_jobs", "scheduler") if key in options
     }
+    _mention_subfolders(inputs, output)
     outcomes = segment_files(inputs, output, _recipe(options), progress=not quiet, **running)
     return _report(outcomes, output, quiet)
 

@@ -38,26 +38,38 @@ TINTS = np.frombuffer(
 ).reshape(-1, 3)
 
 
+def _widen(line: np.ndarray, steps: int) -> np.ndarray:
+    for _ in range(steps):
+        padded = np.pad(line, 1)
+        line = line | padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]
+    return line
+
+
 def overlay(picture: np.ndarray, labels: np.ndarray, *, tint: bool = False) -> np.ndarray:
     """A copy of the h×w×3 uint8 `picture` with the borders of `labels` (h×w; 0 is masked)."""
-    drawn = picture.copy()
+    drawn, line = picture.copy(), np.zeros(labels.shape, bool)
+    line[:-1] = labels[:-1] != labels[1:]
+    line[:, :-1] |= labels[:, :-1] != labels[:, 1:]
     if tint:
-        blend = picture // 3 + (TINTS - TINTS // 3)[(labels - 1) % len(TINTS)] * 0.99
-        np.copyto(drawn, blend.astype(np.uint8), where=labels[..., None] > 0)
-    sides: list[Any] = [(np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])]
-    for before, after in sides:
-        border = np.divmod(np.flatnonzero(labels[before] != labels[after]), labels[before].shape[1])
-        drawn[before][border] = (0, 0, 0)
-        if not tint:
-            drawn[after][border] = (255, 235, 60)
+        blend = picture // 3 + (TINTS // 3 * 2)[(labels - 1) % len(TINTS)]
+        np.copyto(drawn, blend, where=labels[..., None] > 0)
+    else:
+        line = _widen(line, round(max(labels.shape) / 700))
+        drawn.reshape(-1, 3)[np.flatnonzero(_widen(line, (max(labels.shape) + 650) // 900))] = 0
+    drawn.reshape(-1, 3)[np.flatnonzero(line)] = 0 if tint else (255, 240, 70)
     return drawn
 
 # %% ../../nbs/io/42_plot.ipynb #81f70bc4
-def plot_panels(picture: np.ndarray, drawn: np.ndarray, doubt: np.ndarray, *, title: str) -> Any:
+def plot_panels(
+    picture: np.ndarray, drawn: np.ndarray, doubt: np.ndarray, *, title: str, n_classes: int = 0
+) -> Any:
     """A matplotlib figure of a picture, its overlay `drawn`, and its uncertainty `doubt` (h×w)."""
     import matplotlib.pyplot as plt
+    from matplotlib.patches import Patch
 
-    height = np.clip(3.3 * picture.shape[0] / picture.shape[1], 1.2, 6) + 0.4
+    height = np.clip(3.3 * picture.shape[0] / picture.shape[1], 1.2, 6) + (
+        0.8 if n_classes else 0.4
+    )
     figure, axes = plt.subplots(1, 3, figsize=(11, height), layout="compressed")
     axes[0].imshow(picture)
     axes[1].imshow(drawn)
@@ -66,4 +78,10 @@ def plot_panels(picture: np.ndarray, drawn: np.ndarray, doubt: np.ndarray, *, ti
     for axis, name in zip(axes, ("Image", title, "Uncertainty"), strict=True):
         axis.set_title(name)
         axis.set_axis_off()
+    if n_classes:
+        keys = [Patch(color=tint / 255) for tint in TINTS[:n_classes]]
+        names = [
+            ", ".join(map(str, range(k + 1, n_classes + 1, len(TINTS)))) for k in range(len(keys))
+        ]
+        figure.legend(keys, names, loc="outside lower center", ncols=len(keys), frameon=False)
     return figure

@@ -50,7 +50,7 @@ class Recipe:
     def read(self, path: Path) -> Image:
         """The chosen page and bands of `path`, masked."""
         if path.is_dir():
-            raise ValueError(f"{path} holds no image; a pattern like '{path}/**' goes deeper")
+            raise ValueError(f"the folder {path} holds no image")
         image = read_image(path, page=self.page, bands=self.bands)
         return load_image(image, mask=self.mask) if self.mask else image
 

@@ -166,7 +166,8 @@ class Result(Segmentation):
         """A matplotlib figure of the image, its segmentation and its uncertainty."""
         picture, atoms, drawn = self._small()
         doubt = paint(atoms, self.atom_uncertainty.astype(np.float32), masked=np.nan)
-        return plot_panels(picture, drawn, doubt, title=self.summary)
+        n_classes = int(self.atom_labels.max()) if self.has_classes else 0
+        return plot_panels(picture, drawn, doubt, title=self.summary, n_classes=n_classes)
 
     def _small(self) -> tuple[np.ndarray, ...]:
         """Picture, atoms and overlay at a size where a border still shows on a screen."""
