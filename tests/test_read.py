@@ -245,6 +245,17 @@ def test_truncated_files_are_refused(tmp_path, kind, kept):
         read_image(path)
 
 
+@pytest.mark.parametrize("kind", ["ome", "imagej"])
+def test_a_stack_that_lost_its_end_is_not_read_as_one_channel(tmp_path, kind):
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, DEEP.transpose(2, 0, 1), metadata={"axes": "CYX"}, **{kind: True})
+    content = path.read_bytes()
+    for kept in (len(content) - 200, len(content) // 2):
+        path.write_bytes(content[:kept])
+        with pytest.raises(ValueError, match="truncated"):
+            read_image(path)
+
+
 def test_content_decides_the_format(tmp_path):
     tifffile.imwrite(tmp_path / "a.jpg", DEEP[..., :3])
     PIL.Image.fromarray(RGB).save(tmp_path / "b.tif", "PNG")

@@ -8,6 +8,7 @@ __all__ = ['read_tiff']
 # %% ../../nbs/io/40_tiff.ipynb #b808a8c7
 import itertools
 import math
+import struct
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,29 @@ def _decode(series: Any, page: int) -> tuple[np.ndarray, Any]:
 def _end(page: Any) -> int:
     return max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)), default=0)
 
+# %% ../../nbs/io/40_tiff.ipynb #44e7ee8f
+_GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
+
+
+def _is_cut_short(tiff: Any) -> bool:
+    def number(layout: str, offset: int) -> int:
+        tiff.filehandle.seek(offset)
+        return struct.unpack(layout, tiff.filehandle.read(struct.calcsize(layout)))[0]
+
+    if not tiff.pages:
+        return True
+    form, first = tiff.tiff, tiff.pages.first
+    entries = (
+        first.offset
+        + form.tagnosize
+        + form.tagsize * np.arange(number(form.tagnoformat, first.offset))
+    )
+    listed = {number(f"{form.byteorder}H", entry) for entry in entries.tolist()}
+    lost = [code for code in listed & {270, 320, 42113, *_GEO_TAGS} if code not in first.tags]
+    return (
+        bool(lost) or number(form.offsetformat, tiff.pages.next_page_offset) >= tiff.filehandle.size
+    )
+
 # %% ../../nbs/io/40_tiff.ipynb #a8239127
 def _has_data(pixels: np.ndarray, nodata: float) -> np.ndarray:
     if pixels.dtype.kind == "f":  # the tag is decimal text, and may round just past the range
@@ -118,7 +142,6 @@ def _colours(samples: np.ndarray, alpha: np.ndarray | None, page: Any) -> np.nda
     return samples
 
 # %% ../../nbs/io/40_tiff.ipynb #98e1d7c4
-_GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 
 
@@ -169,8 +192,7 @@ def _needs_pillow(page: Any) -> bool:
 def read_tiff(path: Path, page: int, bands: Sequence[int] | None) -> Raster | None:
     """One page of a TIFF file, or None if its colours are of a kind that Pillow must convert."""
     with tifffile.TiffFile(path) as tiff:
-        pictures = _picture_series(tiff)
-        if not pictures:
+        if _is_cut_short(tiff) or not (pictures := _picture_series(tiff)):
             raise ValueError("the file is truncated or holds no picture")
         counts = [math.prod(_sizes(each, _page_axes(each))) for each in pictures]
         notes = check_page(page, sum(counts))
