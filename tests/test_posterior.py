@@ -12,10 +12,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import superseg_nb as ss
 from superseg_nb.bayes.calibration import recover_prior, small_prior
-from superseg_nb.bayes.convergence import arviz
+from superseg_nb.bayes.convergence import Posterior, arviz, judge
 from superseg_nb.bayes.diagnostics import plot_diagnostics, summary_table
 from superseg_nb.bayes.inference import fit_mixture
-from superseg_nb.bayes.model import predict
+from superseg_nb.bayes.model import Parameters, predict
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 BRIEF = {"n_warmup": 20, "max_draws": 20, "n_chains": 2, "n_init": 2, "random_state": 0}
@@ -95,6 +95,17 @@ def test_two_modes_are_reported_and_never_averaged():
     assert not mixture.converged_ and mixture.verdict_.modes[0].r_hat < 1.05
     assert np.allclose(np.sort(np.abs(mixture.means_)), [0, 3], atol=0.4)
     assert mixture.predict_proba(square).max(axis=1).min() > 0.99
+
+
+@pytest.mark.parametrize(("jump", "status"), [(100, "different modes"), (380, "too short")])
+def test_a_chain_that_changes_mode_is_not_averaged_with_the_rest(jump, status):
+    draws, statistics = Parameters.zeros(4, 500, 1, d=1), np.zeros((4, 500, 5))
+    draws.means[:] = np.random.default_rng(0).normal(size=draws.means.shape)
+    draws.means[0, jump:] += 50
+    statistics[0, jump:, 0] = -5
+    posterior = Posterior(draws, statistics, judge(draws, statistics[..., 0]))
+    assert posterior.verdict.status == status
+    assert abs(posterior.best().means.mean()) < 0.3
 
 
 @pytest.mark.parametrize("sampler", ["informed", "dram"])

@@ -47,15 +47,19 @@ def mixing(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.nan_to_num(r_hat, nan=np.inf, posinf=np.inf), np.nan_to_num(ess)
 
 # %% ../../nbs/bayes/28_convergence.ipynb #4264ed7f
-def find_modes(values: np.ndarray, log_density: np.ndarray) -> list[tuple[int, ...]]:
-    """Group the chains of `values` (chain, draw, m) by mode, highest mean `log_density` first."""
+def _apart(values: np.ndarray) -> np.ndarray:
     mean, variance = values.mean(axis=1), values.var(axis=1)
     batches = [
         part.mean(axis=1) for part in np.array_split(values, min(10, values.shape[1]), axis=1)
     ]
     settled = np.var(batches, axis=0) < 0.2 * variance
     far = (mean[:, None] - mean) ** 2 > 3**2 * (variance[:, None] + variance) / 2
-    apart = (far & settled[:, None] & settled).any(axis=-1)
+    return (far & settled[:, None] & settled).any(axis=-1)
+
+
+def find_modes(values: np.ndarray, log_density: np.ndarray) -> list[tuple[int, ...]]:
+    """Group the chains of `values` (chain, draw, m) by mode, highest mean `log_density` first."""
+    apart = _apart(values) | _apart(values[:, values.shape[1] // 2 :])
     groups: list[list[int]] = []
     for chain in np.argsort(-log_density.mean(axis=1)).tolist():
         home = next((group for group in groups if not apart[chain, group].any()), None)
@@ -143,7 +147,11 @@ class Posterior:
 
     def best(self, n: int | None = None) -> Parameters:
         """The draws of the best mode along one axis, thinned evenly to at most `n`."""
-        draws = self.draws.take(list(self.verdict.modes[0].chains)).flat()
+        mode, half = self.verdict.modes[0], self.verdict.n_draws // 2
+        leader = max(mode.chains, key=lambda chain: self.statistics[chain, half:, 0].mean())
+        draws = self.draws.take(
+            list(mode.chains) if mode.r_hat < 1.1 else np.s_[leader, half:]
+        ).flat()
         total = len(draws.weights)
         return draws.take(np.linspace(0, total - 1, min(n or total, total)).astype(int))
 
