@@ -7,7 +7,7 @@ from typing import Any
 
 # Names load on first use, so that `superseg --help` does not wait for numba or scikit-learn.
 _HOMES = {
-    "ClassModel": "pipeline.classes",
+    "ClassModel": "pipeline.model",
     "Image": "core.image",
     "MSTMixture": "bayes.mixture",
     "Result": "pipeline.result",

@@ -5,11 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
-from skimage import data, measure
+from skimage import data, measure, segmentation
+from superseg_nb.evaluation.adherence import adherence
 
 from superseg_nb.core.image import as_image
+from superseg_nb.evaluation.datasets import load_dataset
 from superseg_nb.features.adjacency import adjacency
 from superseg_nb.features.superpixels import slico
+from superseg_nb.io.read import read_image
 from superseg_nb.pipeline.scene import paper_table, prepare
 
 SMALL = data.chelsea()[::2, ::2]
@@ -151,3 +154,16 @@ def test_the_number_of_superpixels_is_about_what_was_asked(count):
 def test_bad_options_are_named(options, error, message):
     with pytest.raises(error, match=message):
         prepare(as_image(SMALL), **options)
+
+
+def test_slico_adheres_no_worse_than_scikit_images(bsds500):
+    gains = []
+    for sample in load_dataset(bsds500, split="val")[::20]:
+        photo, truths = read_image(sample.image).pixels, sample.truths()
+        ours = adherence(slico(photo, 1500), truths)
+        theirs = adherence(segmentation.slic(photo, 1500, slic_zero=True), truths)
+        gains.append(
+            [ours[name] - theirs[name] for name in ("boundary_recall", "undersegmentation")]
+        )
+    recall, leak = np.mean(gains, axis=0)
+    assert recall > 0 > leak

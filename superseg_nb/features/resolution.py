@@ -32,19 +32,30 @@ def working_size(valid: np.ndarray, n_superpixels: int | None) -> tuple[int, int
 def _block_means(
     pixels: np.ndarray, valid: np.ndarray, factor: int, means: np.ndarray, counts: np.ndarray
 ) -> None:
-    u = np.uint64
-    for row in range(len(means)):
-        for column in range(means.shape[1]):
-            top, left, count = row * factor, column * factor, 0
-            for y in range(u(top), u(min(top + factor, pixels.shape[0]))):
-                for x in range(u(left), u(min(left + factor, pixels.shape[1]))):
-                    if valid[y, x]:
-                        count += 1
-                        for band in range(pixels.shape[2]):
-                            means[row, column, band] += pixels[y, x, band]
-            counts[row, column] = count
-            for band in range(pixels.shape[2]):
-                means[row, column, band] /= max(count, 1)
+    (height, width), bands, u = valid.shape, means.shape[2], np.uint64
+    sums, seen = np.zeros(width * bands), np.zeros(width, np.int32)
+    for y in range(height):  # add down the columns, and across once per row of blocks
+        present = 0
+        for x in range(width):
+            seen[x] += valid[y, x]
+            present += valid[y, x]
+        for i in range(len(sums) if present == width else 0):
+            sums[i] += pixels[y, i]
+        for x in range(width if present < width else 0):
+            for i in range(u(x * bands), u((x + valid[y, x]) * bands)):
+                sums[i] += pixels[y, i]
+        if (y + 1) % factor == 0 or y + 1 == height:
+            row = y // factor
+            for column in range(means.shape[1]):
+                count = 0
+                for x in range(column * factor, min((column + 1) * factor, width)):
+                    count, seen[x] = count + seen[x], 0
+                    for band in range(bands):
+                        means[row, column, band] += sums[u(x * bands + band)]
+                        sums[u(x * bands + band)] = 0
+                counts[row, column] = count
+                for band in range(bands):
+                    means[row, column, band] /= max(count, 1)
 
 
 def shrink(
@@ -58,33 +69,38 @@ def shrink(
 
     def reduce(rows: slice) -> None:
         small = slice(rows.start // factor, -(-rows.stop // factor))
-        _block_means(plain(pixels[rows]), valid[rows], factor, means[small], counts[small])
+        values = plain(pixels[rows]).reshape(rows.stop - rows.start, -1)
+        _block_means(values, valid[rows], factor, means[small], counts[small])
 
     thread_map(reduce, row_strips(pixels.shape, multiple=factor), n_jobs)
     return means, counts > 0
 
 # %% ../../nbs/features/17_resolution.ipynb #4ee891e6
-@kernel
+_BLUR = np.array([[1, 2, 1, 0], [0, 1, 2, 1]], np.float32) / 4
+_BALLOTS = np.einsum("ay,bx->yxab", _BLUR, _BLUR).reshape(16, 4).copy()  # cell → the four corners
+
+
+@kernel(_nrt=False)
 def _candidates(padded: np.ndarray, i: int, j: int, names: np.ndarray, votes: np.ndarray) -> int:
-    count = 0
-    for y in range(4):
-        for x in range(4):
-            label, k = padded[i + y, j + x], 0
-            if label:
-                while k < count and names[k] != label:
-                    k += 1
-                if k == count:
-                    names[k], count = label, count + 1
-                    votes[k, 0] = votes[k, 1] = votes[k, 2] = votes[k, 3] = 0
-                for corner in range(4):
-                    down, right = abs(y - 1 - corner // 2), abs(x - 1 - corner % 2)
-                    votes[k, corner] += np.float32((2 - down) * (2 - right) / 16)
+    u, count, mixed = np.uint64, 0, False
+    names[0] = padded[u(i), u(j)]
+    for cell in range(16):
+        mixed |= padded[u(i + cell // 4), u(j + cell % 4)] != names[0]
+    for cell in range(16 * mixed):
+        label, k = padded[u(i + cell // 4), u(j + cell % 4)], count
+        if label:
+            for known in range(count):
+                k = known if names[known] == label else k
+            names[u(k)], keep = label, np.float32(k < count)
+            for corner in range(4):
+                votes[u(k), corner] = keep * votes[u(k), corner] + _BALLOTS[cell, corner]
+            count += k == count
     return count
 
 
-@kernel
+@kernel(_nrt=False)
 def _choose(
-    channels: np.ndarray,
+    channels: tuple[np.ndarray, ...],
     top: int,
     padded: np.ndarray,
     factor: int,
@@ -107,17 +123,22 @@ def _choose(
                 variance, contrast = min(variance, scatter[names[k]]), max(contrast, gap)
             trust = f(contrast / (4 * variance * (contrast + 16 * variance)))
             y0, x0 = i * factor - lead - top, j * factor - lead
+            columns = range(u(max(x0, 0)), u(min(x0 + factor, width)))
             for y in range(max(y0, 0), min(y0 + factor, height)):
+                if count < 2:
+                    for x in columns:
+                        out[u(y), x] = names[0]
+                    continue
                 down = f((y - y0 + 0.5 - factor % 2 / 2) / factor)
-                for x in range(max(x0, 0), min(x0 + factor, width)):
-                    right = f(x - x0) * f(1 / factor) + f((0.5 - factor % 2 / 2) / factor)
+                for x in columns:
+                    right = f(np.int64(x) - x0) * f(1 / factor) + f((0.5 - factor % 2 / 2) / factor)
                     best, winner = f(-np.inf), names[0]
-                    for k in range(count if count > 1 else 0):
+                    for k in range(count):
                         west = votes[k, 0] + down * (votes[k, 2] - votes[k, 0])
                         east = votes[k, 1] + down * (votes[k, 3] - votes[k, 1])
                         score = west + right * (east - west)
                         for c in range(len(channels)):
-                            score -= trust * (channels[c, u(y), u(x)] - means[u(names[k]), c]) ** 2
+                            score -= trust * (channels[c][u(y), x] - means[u(names[k]), c]) ** 2
                         winner = names[k] if score > best else winner
                         best = max(best, score)
                     out[u(y), u(x)] = winner
@@ -173,7 +194,7 @@ def enlarge(
     def choose(rows: slice) -> None:
         work = np.zeros(16, np.int32), np.zeros((16, 4), np.float32)
         spread = scatter.astype(np.float32)
-        _choose(read(rows), rows.start, padded, factor, means, spread, *work, full[rows])
+        _choose(tuple(read(rows)), rows.start, padded, factor, means, spread, *work, full[rows])
         full[rows] *= valid[rows]
 
     thread_map(choose, row_strips(valid.shape, multiple=factor, size=2**18), n_jobs)

@@ -22,9 +22,9 @@ def _snap(values: np.ndarray) -> None:
 
 
 def plain(pixels: np.ndarray) -> np.ndarray:
-    """`pixels` as a contiguous, writeable uint8 or float64 array of the same shape."""
-    if pixels.dtype == np.uint8:
-        return np.require(pixels, requirements=["C", "W"])
+    """`pixels` as a contiguous, writeable uint8, uint16 or float64 array of the same shape."""
+    if pixels.dtype in (np.uint8, np.uint16):
+        return np.require(pixels, requirements=["C", "W", "A"])
     values = pixels.astype(np.float64, order="C")
     if pixels.dtype.kind == "f" and pixels.dtype.itemsize < 8:
         _snap(values.reshape(-1))

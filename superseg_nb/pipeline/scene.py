@@ -78,20 +78,19 @@ def _full_size(
 ) -> tuple[Any, float]:
     """A reader of full-size rows of the channels, smoothed if noisy, and the noise that is left."""
 
-    def raw(rows: Any) -> np.ndarray:
+    def raw(rows: Any, fill: bool = False) -> np.ndarray:
         levels = [p.levels(x[rows]) for x, p in zip(sources, palettes, strict=True)]
-        return _channels([fill_masked(x, valid[rows]) for x in levels], palettes)
+        return _channels([fill_masked(x, valid[rows]) if fill else x for x in levels], palettes)
 
-    def read(rows: slice) -> np.ndarray:
-        top = max(rows.start - margin, 0)
-        strip = smooth(raw(slice(top, rows.stop + margin)), noise)
+    def smoothed(rows: slice) -> np.ndarray:
+        top = max(rows.start - 3, 0)
+        strip = smooth(raw(slice(top, rows.stop + 3), fill=True), noise)
         return np.ascontiguousarray(strip[:, rows.start - top : rows.stop - top])
 
     occupied = np.flatnonzero(valid.any(axis=1))
     sample = occupied[:: len(occupied) // 16 + 1]
     noise = noise_level(raw(sample), valid[sample])
-    margin = 3 * (noise > QUIET)
-    return read, min(noise, max(QUIET, noise / 8))
+    return (smoothed, max(QUIET, noise / 8)) if noise > QUIET else (raw, noise)
 
 # %% ../../nbs/pipeline/50_scene.ipynb #6ddb578f
 def prepare(

@@ -1,0 +1,21 @@
+"""Write docs/results/classes.csv: the classes method, with its defaults, on generated phantoms."""
+
+from pathlib import Path
+
+import pandas as pd
+from superseg_nb.evaluation.phantoms import PHANTOMS, judge, phantom
+
+import superseg_nb as ss
+
+SEEDS = range(1000, 1040)  # the method's constants were chosen on seeds below 1000
+
+if __name__ == "__main__":
+    rows = []
+    for kind, options in PHANTOMS.items():
+        for seed in SEEDS:
+            picture, truth = phantom(2 + seed % 5, seed=seed, **options)
+            rows.append({"phantom": kind} | judge(ss.segment(picture, method="classes"), truth))
+    table = pd.DataFrame(rows).groupby("phantom", sort=False).mean()
+    table.loc["all"] = table.mean()
+    table.round(4).to_csv(Path(__file__).parents[1] / "docs/results/classes.csv")
+    print(table.round(4))
