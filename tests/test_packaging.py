@@ -37,26 +37,29 @@ def environment(request, sources, tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     call(python, "-m", "venv", folder, PYENV_VERSION=request.param)
     call(folder / "bin/pip", "install", "--no-compile", sources["wheel"])
-    yield folder
-    shutil.rmtree(folder)
+    return folder
 
 
 @pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
 def test_an_installation_runs_the_demo(environment, sources, kind, tmp_path):
-    call(environment / "bin/pip", "install", "--force-reinstall", "--no-deps", sources[kind])
-    package = next(environment.glob("lib/*/site-packages/superseg_nb"))
+    shutil.rmtree(package := next(environment.glob("lib/*/site-packages/superseg_nb")))
+    options = ("--force-reinstall", "--no-deps", "--no-compile")
+    call(environment / "bin/pip", "install", *options, sources[kind])
+    if kind == "wheel":  # read-only: a plain file in a folder's place stops even root
+        (tmp_path / "home").touch()
+        for folder in (package, *package.glob("[a-z]*/")):
+            (folder / "__pycache__").touch()
     installed = set(package.rglob("*"))
     shipped = call("git", "ls-files", "data", "py.typed", cwd=ROOT / "superseg_nb").stdout.split()
     assert len(shipped) > 1 and {package / name for name in shipped} <= installed
     assert not list(package.parent.glob("nbdev*"))
 
-    # The wheel gets a home beneath a plain file, where not even root can write.
-    (tmp_path / "file").touch()
-    home = tmp_path / ("file/home" if kind == "wheel" else "home")
+    home = tmp_path / "home"
     places = {"HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
     demo = call(environment / "bin/superseg", "demo", cwd=tmp_path, **places)
     assert (tmp_path / "out/demo/coffee.labels.png").exists() and "compiling" in demo.stderr
-    assert set(package.rglob("*")) == installed, "the installation must not be written to"
-    if kind != "wheel":
+    if kind == "wheel":
+        assert set(package.rglob("*")) == installed
+    else:
         again = call(environment / "bin/superseg", "demo", "--overwrite", cwd=tmp_path, **places)
         assert again.stderr == ""

@@ -32,7 +32,7 @@ def _cluster(scheduler: str) -> Iterator[None]:
     except ImportError as error:
         raise ValueError('scheduler needs Dask: pip install ".[dask]" in the source') from error
     try:
-        client = Client(scheduler, timeout=10)
+        client = Client(scheduler)
     except (OSError, ValueError) as error:
         raise ValueError(f"no Dask scheduler answers at {scheduler}") from error
     with client, joblib.parallel_config(backend="dask", wait_for_workers_timeout=120):

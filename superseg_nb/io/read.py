@@ -132,7 +132,9 @@ def read_image(
     except MemoryError:
         raise
     except Exception as error:
-        cause = getattr(error, "strerror", None) or str(error) or "the file is damaged"
+        cause = getattr(error, "strerror", None) or error
+        if not isinstance(error, OSError | ValueError | TypeError):  # a decoder's own jargon
+            cause = f"the file is truncated, damaged or of an unsupported kind ({error})"
         raise ValueError(f"cannot read {path}: {cause}") from error
 
 # %% ../../nbs/io/41_read.ipynb #ac3861c6
