@@ -1,0 +1,171 @@
+"""`segment`, as a user calls it."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from skimage import data, measure, transform
+
+import superseg_nb as ss
+from superseg_nb.evaluation.benchmark import evaluate
+from superseg_nb.evaluation.scenes import make_scene
+
+PHOTO = data.chelsea()[::2, ::2]
+
+
+def assert_well_formed(result, valid):
+    labels = result.labels
+    assert labels.dtype == np.int32 and np.array_equal(labels > 0, valid)
+    assert measure.label(labels, connectivity=1).max() == labels.max()
+    assert (np.diff(np.bincount(labels.ravel())[1:]) <= 0).all()
+    for values in (result.uncertainty, result.boundary):
+        assert values.dtype == np.float32 and 0 <= values.min() <= values.max() <= 1
+
+
+@given(
+    st.integers(0, 2**32 - 1),
+    st.integers(1, 50),
+    st.integers(1, 50),
+    st.sampled_from([1, 2, 3, 7]),
+    st.sampled_from([0, 0.05, 0.6]),
+    st.booleans(),
+)
+def test_any_small_image_gives_connected_regions(seed, height, width, bands, holes, calibrated):
+    rng = np.random.default_rng(seed)
+    image = rng.integers(0, 3, (height, width, bands)).cumsum(axis=0).astype(np.uint8)
+    mask = rng.uniform(size=(height, width)) >= holes
+    mask[0, 0] = True
+    result = ss.segment(image, mask=mask, channel_axis=2, calibrated=calibrated)
+    assert_well_formed(result, mask)
+    assert result.cut(level=1).max() == measure.label(mask, connectivity=1).max()
+
+
+@pytest.mark.parametrize("zoom", [1, 6])
+def test_cuts_are_exact_nested_and_connected(zoom):
+    image = transform.rescale(PHOTO, zoom, channel_axis=2)
+    mask = np.ones(image.shape[:2], bool)
+    mask[:, 101] = False
+    result = ss.segment(image, mask=mask, n_segments=7)
+    assert_well_formed(result, mask)
+    assert result.labels.max() == 7
+    coarse, fine = result.cut(n_segments=2), result.cut(n_segments=90)
+    assert measure.label(fine, connectivity=1).max() == fine.max() == 90
+    assert len(np.unique(fine * 3 + coarse)) == 91
+    with pytest.raises(ValueError, match="n_segments=1 .* 2 islands"):
+        result.cut(n_segments=1)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"calibrated": False}, {"method": "paper"}, {"method": "classes"}]
+)
+@pytest.mark.parametrize("shape", [(1, 1), (1, 1, 3), (60, 80, 3), (900, 1200)])
+def test_a_constant_image_is_one_region(shape, options):
+    result = ss.segment(np.full(shape, 90, np.uint8), **options)
+    assert (result.labels == 1).all() and result.uncertainty.max() < 1e-3
+
+
+def test_threads_dtype_and_masked_values_change_nothing():
+    mask = np.hypot(*(np.indices(PHOTO.shape[:2]) - 70)) > 30
+    expected = ss.segment(PHOTO, mask=mask, n_jobs=1)
+    for image in (
+        PHOTO / 255,
+        PHOTO.astype(np.uint16) * 257,
+        np.where(mask[..., None], PHOTO, 1e9),
+    ):
+        found = ss.segment(image, mask=mask, n_jobs=2)
+        assert np.array_equal(found.labels, expected.labels)
+        assert np.array_equal(found.uncertainty, expected.uncertainty)
+    assert not np.array_equal(ss.segment(PHOTO, mask=mask, seed=1).boundary, expected.boundary)
+
+
+def test_a_border_seen_only_in_own_features_is_found():
+    rng = np.random.default_rng(0)
+    disk = np.hypot(*(np.indices((160, 160)) - 80)) < 50
+    image, depth = rng.normal(100, 5, (160, 160, 3)), disk + rng.normal(0, 0.05, disk.shape)
+    assert ss.scores(ss.segment(image, features=depth[..., None]).labels, [disk]).covering > 0.95
+    assert ss.scores(ss.segment(image).labels, [disk]).covering < 0.7
+
+
+@pytest.mark.parametrize("side, n_superpixels", [(14, None), (30, 8000)])
+def test_every_patch_of_a_colour_chart_is_kept(side, n_superpixels):
+    colours = np.random.default_rng(0).integers(0, 256, (side, side, 3), np.uint8)
+    truth = np.arange(side**2).reshape(side, side).repeat(24, 0).repeat(24, 1)
+    result = ss.segment(colours.repeat(24, 0).repeat(24, 1), n_superpixels=n_superpixels)
+    assert ss.scores(result.labels, [truth]).covering > 0.95
+
+
+def test_five_textures_are_told_apart():
+    scenes = [make_scene("mosaic", seed=seed) for seed in range(6)]
+    found = [ss.scores(ss.segment(image, n_segments=5).labels, [truth]) for image, truth in scenes]
+    assert np.mean(found, axis=0)[0] > 0.92
+
+
+def test_sampling_is_recorded_and_claims_no_convergence():
+    result = ss.segment(PHOTO, n_superpixels=100, inference="dram")
+    assert_well_formed(result, np.ones(PHOTO.shape[:2], bool))
+    assert result.settings["inference"] == "dram" and result.verdict is None
+
+
+@pytest.mark.parametrize(
+    "options, named",
+    [
+        ({"method": "kmeans"}, "method"),
+        ({"n_components": 4}, "n_components"),
+        ({"radius": 2}, "radius"),
+        ({"select": "bic"}, "select"),
+        ({"family": "gaussian"}, "family"),
+        ({"method": "paper", "n_segments": 4}, "n_segments"),
+        ({"method": "classes", "calibrated": False}, "calibrated"),
+        ({"method": "paper", "n_components": 3, "select": "bic"}, "select"),
+        ({"method": "paper", "features": "dinov2"}, "features"),
+        ({"features": "resnet"}, "features"),
+        ({"features": np.zeros((3, 3))}, "features"),
+        ({"n_segments": 0}, "n_segments"),
+        ({"n_segments": 2.5}, "n_segments"),
+        ({"n_segments": 10**7}, "n_segments"),
+        ({"calibrated": "no"}, "calibrated"),
+        ({"inference": "nuts"}, "inference"),
+        ({"seed": -1}, "seed"),
+        ({"n_jobs": 0}, "n_jobs"),
+    ],
+)
+def test_a_bad_argument_is_named(options, named):
+    with pytest.raises((ValueError, TypeError), match=named):
+        ss.segment(PHOTO[:40, :40], **options)
+
+
+def test_the_shipped_weights_beat_gpb_on_validation_photographs(bsds500):
+    found = evaluate(bsds500, split="val", limit=25, n_jobs=1, progress=False).default.ods()
+    untrained = evaluate(bsds500, split="val", limit=25, n_jobs=1, progress=False, calibrated=False)
+    assert found.voi < min(1.655, untrained.default.ods().voi - 0.1) and found.covering > 0.587
+
+
+def test_the_default_method_imports_nothing_heavy():
+    script = (
+        "import sys, numpy, superseg_nb; superseg_nb.segment(numpy.eye(30));"
+        "print({'sklearn', 'skimage', 'matplotlib', 'pandas', 'arviz', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+MAY_IMPORT = {"core": [], "features": ["core"], "bayes": ["core"], "io": ["core"]}
+MAY_IMPORT["regions"] = ["core", "features"]
+for layer in ("pipeline", "evaluation", "cli"):
+    MAY_IMPORT[layer] = list(MAY_IMPORT)
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_imports_go_one_way(layer):
+    imported = set()
+    for path in Path(ss.__file__).with_name(layer).glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module:
+                name = "superseg_nb." * (node.level == 2) + node.module
+                imported.update(name.split(".")[1:2] if name.startswith("superseg_nb.") else [])
+    assert imported - {layer} <= set(MAY_IMPORT[layer])
+    assert imported or layer == "core"
