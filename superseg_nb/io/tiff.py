@@ -85,16 +85,12 @@ def _is_cut_short(tiff: Any) -> bool:
     if not tiff.pages:
         return True
     form, first = tiff.tiff, tiff.pages.first
-    entries = (
-        first.offset
-        + form.tagnosize
-        + form.tagsize * np.arange(number(form.tagnoformat, first.offset))
-    )
-    listed = {number(f"{form.byteorder}H", entry) for entry in entries.tolist()}
-    lost = [code for code in listed & {270, 320, 42113, *_GEO_TAGS} if code not in first.tags]
-    return (
-        bool(lost) or number(form.offsetformat, tiff.pages.next_page_offset) >= tiff.filehandle.size
-    )
+    start, count = first.offset + form.tagnosize, number(form.tagnoformat, first.offset)
+    listed = {number(f"{form.byteorder}H", start + form.tagsize * index) for index in range(count)}
+    if any(code not in first.tags for code in listed & {270, 320, 42113, *_GEO_TAGS}):
+        return True
+    last_link = tiff.pages.next_page_offset
+    return last_link is not None and number(form.offsetformat, last_link) >= tiff.filehandle.size
 
 # %% ../../nbs/io/40_tiff.ipynb #a8239127
 def _has_data(pixels: np.ndarray, nodata: float) -> np.ndarray:
