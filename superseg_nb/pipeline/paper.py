@@ -21,7 +21,7 @@ from .scene import Scene, paper_table, prepare
 from ..regions.selector import METRICS, load_selector, misfit
 
 # %% ../../nbs/pipeline/52_paper.ipynb #b657bbea
-N_SUPERPIXELS = 600
+N_SUPERPIXELS = 500
 
 
 def prepare_paper(image: Image, *, n_superpixels: int | None = None, **options: Any) -> Scene:
@@ -47,7 +47,7 @@ def mixture_table(scene: Scene, *, texture: bool = True) -> np.ndarray:
     return table * gains
 
 # %% ../../nbs/pipeline/52_paper.ipynb #9fedfaf1
-COMPONENTS = (2, 3, 4, 5, 6, 8, 11, 16, 30)
+COMPONENTS = (2, 3, 4, 5, 6, 8, 12, 30)
 N_STARTS = 4
 
 
@@ -88,7 +88,7 @@ def describe_fits(scene: Scene, table: np.ndarray, fits: list[Fit]) -> dict[str,
         "n_components": np.array([fit.responsibilities.shape[1] for fit in fits]),
         "log_likelihood": log_likelihood,
         "bic": np.array([fit.bic for fit in fits]),
-        "misfit": misfit(log_likelihood, table.shape, VARIANCE_FLOOR),
+        "misfit": misfit(log_likelihood, table, VARIANCE_FLOOR),
         "regions": np.array([result.atom_labels for result in split]),
     }
 
@@ -96,7 +96,7 @@ def describe_fits(scene: Scene, table: np.ndarray, fits: list[Fit]) -> dict[str,
 def _candidates(scene: Scene, n_components: int | None) -> list[int]:
     n = len(scene.areas)
     if n_components is None:
-        return [k for k in COMPONENTS if k <= n] or [1]
+        return [k for k in COMPONENTS if 12 * k <= n] or [min(2, n)]
     if check_integer("n_components", n_components) > n:
         raise ValueError(f"n_components={n_components} is more than the image's {n} superpixels")
     return [int(n_components)]

@@ -17,11 +17,12 @@ from ..core.checks import check_choice
 from ..core.store import load_arrays, save_arrays, shipped
 
 # %% ../../nbs/regions/30_selector.ipynb #f0cfc820
-def misfit(log_likelihood: np.ndarray, shape: tuple[int, ...], variance_floor: float) -> np.ndarray:
-    """Nats per row by which fits to a table of this (n, d) `shape` fall short of a perfect one."""
-    n, d = shape
-    excess = -np.asarray(log_likelihood) / n - d / 2 * np.log(2 * np.pi * variance_floor)
-    return excess * min(1, 6 / d)
+def misfit(log_likelihood: np.ndarray, table: np.ndarray, variance_floor: float) -> np.ndarray:
+    """Nats per row and six channels by which fits to the (n, d) `table` fall short of perfect."""
+    n, d = table.shape
+    shortfall = -np.asarray(log_likelihood) / n - d / 2 * np.log(2 * np.pi * variance_floor)
+    channels = np.minimum(table.var(axis=0) / variance_floor, 1).sum()
+    return shortfall * 6 / max(channels, 1)
 
 # %% ../../nbs/regions/30_selector.ipynb #9d62bed6
 METRICS = ("pri", "voi")
