@@ -60,17 +60,33 @@ def make_example(
     *,
     weight: float = 1.0,
     n_superpixels: int | None = None,
+    features: np.ndarray | None = None,
     **options: Any,
 ) -> Example:
     """The example of `pixels` and H×W `truths`; `options` are those of `region_graph`."""
-    scene = prepare(as_image(pixels), n_superpixels=n_superpixels, n_jobs=1)
+    scene = prepare(as_image(pixels), n_superpixels=n_superpixels, features=features, n_jobs=1)
     middle = (slice(None, None, scene.factor),) * 2
     overlap = Overlap(scene.superpixels, [truth[middle] for truth in truths])
     return Example(Stage.first(region_graph(scene, **options)), overlap, weight)
 
 # %% ../../nbs/evaluation/65_training.ipynb #66f0af13
+def _disguise(rng: np.random.Generator, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    bands, how = np.atleast_3d(pixels).astype(np.float32), rng.integers(3)
+    if how == 0:
+        mixed = bands @ rng.normal(0.3, 1, (bands.shape[2], rng.integers(4, 9)))
+        return rng.normal(mixed, rng.uniform(0, 4)), None
+    if how == 1 and bands.shape[2] == 3:
+        return bands[:, :, :1], bands[:, :, 1:]
+    return rng.normal(128, rng.choice([0, 5]), (*bands.shape[:2], rng.choice([1, 3]))), bands
+
+# %% ../../nbs/evaluation/65_training.ipynb #a2ff56c8
 def _version(
-    pixels: np.ndarray, truths: list[np.ndarray], version: int, seed: int, **options: Any
+    pixels: np.ndarray,
+    truths: list[np.ndarray],
+    version: int,
+    seed: int,
+    disguised: float,
+    **options: Any,
 ) -> Example:
     rng = np.random.default_rng([seed, version])
     if version % 2:
@@ -89,6 +105,8 @@ def _version(
             for truth in truths
         ]
         options["n_superpixels"] = [None, None, int(700 * zoom), int(3000 * zoom)][rng.integers(4)]
+    if version % 2 and not options["deep"] and rng.uniform() < disguised:
+        pixels, options["features"] = _disguise(rng, pixels)
     return make_example(pixels, truths, seed=4 * seed + version, **options)
 
 # %% ../../nbs/evaluation/65_training.ipynb #98047490
@@ -119,10 +137,10 @@ def training_examples(samples: Sequence[Sample], *, deep: bool, n_jobs: int = -1
     def make(job: tuple[int, int | None]) -> Example:
         index, version = job
         if version is not None:
-            return _version(*pictures[index], version, index, deep=deep)
+            return _version(*pictures[index], version, index, 0.1, deep=deep)
         pixels, truth = collage(index, swatches)
-        version = 3 * (index % 4 == 0)
-        return _version(pixels, [truth], version, index, deep=deep, weight=COLLAGE_WEIGHT)
+        version = (1, 1, 3)[index % 3]
+        return _version(pixels, [truth], version, index, 0.3, deep=deep, weight=COLLAGE_WEIGHT)
 
     jobs: list[tuple[int, int | None]] = [
         (index, version)
@@ -130,7 +148,7 @@ def training_examples(samples: Sequence[Sample], *, deep: bool, n_jobs: int = -1
         for version in ((0, 1 + index % 3) if deep else range(4))
     ]
     return _each(
-        make, jobs + [(i, None) for i in range(len(samples) * (3 if deep else 8) // 4)], n_jobs
+        make, jobs + [(i, None) for i in range(len(samples) * (4 if deep else 12) // 4)], n_jobs
     )
 
 # %% ../../nbs/evaluation/65_training.ipynb #dd84d872

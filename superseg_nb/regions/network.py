@@ -60,7 +60,7 @@ def fit_network(
     shares: np.ndarray,
     weights: np.ndarray,
     *,
-    n_hidden: int = 40,
+    n_hidden: int = 64,
     penalty: float = 0.1,
     n_passes: int = 5,
     seed: int = 0,
