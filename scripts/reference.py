@@ -50,13 +50,19 @@ def members(owner: type) -> Iterator[tuple[str, Any]]:
             yield name, member
 
 
+def as_markdown(docstring: str) -> str:
+    """Turn NumPy-style sections into a bold title and a list."""
+    docstring = re.sub(r"(?m)^(\w.*)\n-{3,}$", r"**\1**\n", docstring)
+    return re.sub(r"(?m)^(\w.*?) :(?= |$)", r"- `\1`:", docstring)
+
+
 def entry(name: str, thing: Any, level: int) -> str:
     """A heading, signature and docstring; for a class, its members' too."""
     thing = getattr(thing, "py_func", thing)
     text = f"{'#' * level} `{name}`\n\n"
     if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, Exception)):
         text += f"```python\n{signature(name, thing)}\n```\n\n"
-    text += f"{inspect.getdoc(thing) or ''}\n\n"
+    text += f"{as_markdown(inspect.getdoc(thing) or '')}\n\n"
     for member_name, member in members(thing) if inspect.isclass(thing) else ():
         text += entry(f"{name}.{member_name}", member, level + 1)
     return text
