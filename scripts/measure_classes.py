@@ -7,7 +7,7 @@ from superseg_nb.evaluation.phantoms import PHANTOMS, judge, phantom
 
 import superseg_nb as ss
 
-SEEDS = range(1000, 1040)  # the method's constants were chosen on seeds below 1000
+SEEDS = range(2000, 2040)  # the method's constants were chosen on other seeds
 
 if __name__ == "__main__":
     rows = []

@@ -52,7 +52,9 @@ def test_fractions_count_pixels_at_full_size_under_a_mask():
     assert table.fraction.between(table.fraction_low, table.fraction_high).all()
 
 
-@pytest.mark.parametrize("inference", ["em", "dram", "converged"])
+@pytest.mark.parametrize(
+    "inference", ["em", "dram", pytest.param("converged", marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize("family", ["mst", "gaussian"])
 def test_every_inference_keeps_a_rare_class(inference, family):
     picture, truth = phantom(3, rare=0.01, shape=(120, 150))

@@ -26,9 +26,10 @@ def border_doubt(
     crossing = sides[:, 0] != sides[:, 1]
     sides, values = sides[crossing], planes.reshape(len(planes), -1).T[graph.cracks[crossing]]
     across = colours[sides[:, ::-1]] - colours[sides]
-    place = ((values - colours[sides]) * across).sum(axis=2) / ((across**2).sum(axis=2) + 1e-9)
-    unclear = place.clip(0, 1).mean(axis=1)
-    shift = SHIFT * np.bincount(sides.ravel(), unclear.repeat(2), len(colours))
+    offset, contrast = values - colours[sides], (across**2).sum(axis=2) + 1e-9
+    place = ((offset * across).sum(axis=2) / contrast).clip(0, 1).mean(axis=1)
+    blind = ((offset**2).sum(axis=2) > 4 * contrast).any(axis=1)
+    shift = np.bincount(sides.ravel(), np.where(blind, 0.4, SHIFT * place).repeat(2), len(colours))
     return np.sqrt(shift**2 + STRAY * np.bincount(sides.ravel(), minlength=len(colours)))
 
 # %% ../../nbs/regions/35_fractions.ipynb #bd083a57
@@ -47,6 +48,6 @@ def area_fractions(
     counted = np.bincount(probabilities.argmax(axis=1), areas, len(mean)) / areas.sum()
     return {
         "fraction_mean": mean.clip(0, 1),
-        "fraction_low": np.minimum(mean - reach, counted).clip(0, 1),
-        "fraction_high": np.maximum(mean + reach, counted).clip(0, 1),
+        "fraction_low": np.minimum(mean - reach, counted - reach / 2).clip(0, 1),
+        "fraction_high": np.maximum(mean + reach, counted + reach / 2).clip(0, 1),
     }
