@@ -78,9 +78,12 @@ def _score_image(item: tuple[Sample, tuple[Path, ...]], method: str, options: di
         raise ValueError(f"{sample.image.name}: {error}") from error
 
 # %% ../../nbs/evaluation/63_benchmark.ipynb #fdcb208a
-def summarise(sweep: Sweep, statistic: Any = Sweep.ods) -> dict[str, float]:
-    """Each metric's value and 95% limits, under keys such as `pri`, `pri_low` and `pri_high`."""
-    columns = zip(Scores._fields, statistic(sweep), *interval(sweep, statistic), strict=True)
+def summarise(
+    sweep: Sweep, statistic: Any = Sweep.ods, *, minus: Sweep | None = None
+) -> dict[str, float]:
+    """Each metric, or its difference from `minus`, with 95% limits: `pri`, `pri_low`, ..."""
+    centre = np.subtract(statistic(sweep), 0 if minus is None else statistic(minus))
+    columns = zip(Scores._fields, centre, *interval(sweep, statistic, minus=minus), strict=True)
     return {
         name + suffix: float(value)
         for name, *values in columns
