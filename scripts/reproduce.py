@@ -16,13 +16,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from superseg_nb.core.store import atomic_path
-from superseg_nb.evaluation import reproduction
+from superseg_nb.evaluation import ablation, accuracy, reproduction
 from superseg_nb.evaluation.reproduction import Row, Study, read_table
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "docs" / "results"
+CONSENSUS = (
+    accuracy.bsds500,
+    accuracy.seeds,
+    accuracy.scenes,
+    accuracy.reliability,
+    accuracy.dropping,
+)
 EXPERIMENTS: dict[str, Callable[[Study], Iterable[Row]]] = {
-    f"paper_{name}": experiment for name, experiment in reproduction.EXPERIMENTS.items()
+    **{f"paper_{name}": experiment for name, experiment in reproduction.EXPERIMENTS.items()},
+    **{f"consensus_{each.__name__}": each for each in (*CONSENSUS, ablation.ablation)},
 }
 
 
