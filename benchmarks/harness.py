@@ -1,10 +1,12 @@
 """Paired timing: our code and a peer take turns on the same inputs, in one run."""
 
 import contextlib
+import csv
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from PIL import Image
 from skimage import data
 from threadpoolctl import threadpool_limits
 
+HERE = Path(__file__).parent
 CORES = os.sched_getaffinity(0)
 SAMPLES = ["coffee", "chelsea", "astronaut", "rocket", "immunohistochemistry", "retina"]
 
@@ -72,3 +75,11 @@ def paired(
         ]
     first, second = np.min(turns, axis=1).mean(axis=0)
     return float(first), float(second)
+
+
+def save(name: str, rows: list[dict[str, Any]]) -> None:
+    """Write `rows` to docs/results/NAME.csv."""
+    with open(HERE.parent / f"docs/results/{name}.csv", "w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, rows[0], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
