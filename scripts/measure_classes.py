@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import pandas as pd
-from superseg_nb.evaluation.phantoms import PHANTOMS, judge, phantom
 
 import superseg_nb as ss
+from superseg_nb.evaluation.phantoms import PHANTOMS, judge, phantom
 
 SEEDS = range(2000, 2040)  # the method's constants were chosen on other seeds
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 from skimage.segmentation import slic
-from superseg_nb.evaluation.adherence import adherence
 
 import superseg_nb as ss
+from superseg_nb.evaluation.adherence import adherence
 from superseg_nb.evaluation.datasets import load_dataset
 from superseg_nb.pipeline.scene import prepare
 

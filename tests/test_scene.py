@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 from skimage import data, measure, segmentation
-from superseg_nb.evaluation.adherence import adherence
 
 from superseg_nb.core.image import as_image
+from superseg_nb.evaluation.adherence import adherence
 from superseg_nb.evaluation.datasets import load_dataset
 from superseg_nb.features.adjacency import adjacency
 from superseg_nb.features.superpixels import slico
@@ -124,6 +124,7 @@ def test_a_small_bright_object_survives(noise, bands):
     spot = np.zeros((321, 481), bool)
     spot[203:208, 97:102] = True
     pixels[spot, -1] += 100
+    pixels[20, 20] = 65535
     labels = atoms_of(pixels)
     assert np.array_equal(np.isin(labels, labels[spot]), spot)
 

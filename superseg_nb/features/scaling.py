@@ -87,6 +87,7 @@ def value_range(
     far = np.abs(ends - [bulk_low, bulk_high]) > 0.499 * (bulk_high - bulk_low)
     y, x = np.divmod(np.unique(places[far]), valid.shape[1])
     low, high = ends
+    solid = high.max() - low.min() if shared else high - low
     flat = bulk_high - bulk_low <= 1e-13 * np.abs(bulk_high)  # equal, but for rounding
     if flat.all() if shared else flat.any():
         for rows in strips:
@@ -96,7 +97,8 @@ def value_range(
     if shared:
         bulk_low, bulk_high, noise = bulk_low.min(), bulk_high.max(), noise.max()
         low[:], high[:] = low.min(), high.max()
-    reach = np.where(flat.all() if shared else flat, np.inf, bulk_high - bulk_low)
+    extent = np.where(solid > 1e-13 * np.abs(high), solid, np.inf)
+    reach = np.where(flat.all() if shared else flat, extent, bulk_high - bulk_low)
     reach = np.maximum(reach, 40 * noise)
     low, high = np.maximum(low, bulk_low - reach), np.minimum(high, bulk_high + reach)
     np.copyto(high, low, where=high - low <= 1e-13 * np.abs(high))
