@@ -33,11 +33,19 @@ class Page(HTMLParser):
 
 
 @pytest.fixture(scope="module")
-def pages():
+def log():
     build = subprocess.run([ROOT / "scripts/build_docs"], capture_output=True, text=True)
     assert build.returncode == 0, build.stderr
-    assert re.findall(r".*WARN.*", build.stdout + build.stderr) == []
+    return build.stdout + build.stderr
+
+
+@pytest.fixture(scope="module")
+def pages(log):
     return {path: Page(path) for path in SITE.rglob("*.html")}
+
+
+def test_quarto_gives_no_warning(log):
+    assert re.findall(r".*WARN.*", log) == []
 
 
 def test_every_notebook_and_page_is_in_the_sidebar_and_the_search(pages):
