@@ -72,6 +72,12 @@ def test_page_bands_and_mask_reach_the_reader(superseg):
     save("mask.png", mask := np.pad(np.ones((57, 90), bool), 5))
     assert "page 1 of 2" in superseg("segment stack.tif --page 1 --bands 2-0 --mask mask.png").err
     assert np.array_equal(labels("out/stack"), ss.segment(PHOTO[..., ::-1], mask=mask).labels)
+    settings = ss.load_result("out").settings
+    assert (settings["page"], settings["bands"], settings["mask_file"]) == (
+        1,
+        [2, 1, 0],
+        "mask.png",
+    )
 
 
 def test_extra_channels_come_from_a_file(superseg):

@@ -7,6 +7,7 @@ __all__ = ['segment', 'demo', 'fit', 'diagnose', 'evaluate', 'train']
 
 # %% ../../nbs/cli/71_commands.ipynb #d61bee68
 import csv
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -98,9 +99,9 @@ def fit(inputs: list[str], output: Path, *, overwrite: bool = False, **options: 
     _check_output(output, ".npz", overwrite)
     model = ClassModel(**recipe.options).fit(_read_each(recipe, paths))
     model.save(output)
-    print(
-        f"Fitted {model.n_components} classes; apply them with: superseg segment --model {output}"
-    )
+    bands = f" --bands {','.join(map(str, recipe.bands))}" if recipe.bands else ""
+    print(f"Fitted {model.n_components} classes. To apply them:")
+    print(f"superseg segment IMAGES --model {shlex.quote(str(output))}{bands}")
     return 0
 
 

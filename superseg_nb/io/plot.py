@@ -51,7 +51,8 @@ def overlay(picture: np.ndarray, labels: np.ndarray, *, tint: bool = False) -> n
     line[:-1] = labels[:-1] != labels[1:]
     line[:, :-1] |= labels[:, :-1] != labels[:, 1:]
     if tint:
-        blend = picture // 3 + (TINTS // 3 * 2)[(labels - 1) % len(TINTS)]
+        grey = sum(picture[..., [band]] // 9 for band in range(3))  # colour would falsify the tint
+        blend = grey + (TINTS // 3 * 2)[(labels - 1) % len(TINTS)]
         np.copyto(drawn, blend, where=labels[..., None] > 0)
     else:
         line = _widen(line, round(max(labels.shape) / 700))

@@ -162,6 +162,8 @@ def _run(job: _Job) -> Outcome:
         if missing == []:
             return Outcome(path, stem, "kept", "already done")
         result = recipe.apply(image := recipe.read(path), n_jobs)
+        result.settings |= {"page": recipe.page, "bands": recipe.bands}
+        result.settings |= {f"{name}_file": file.name for name, file in recipe.files.items()}
         how: dict[str, Any] = {"overwrite": overwrite, "only_missing": bool(missing)}
         save_result(result, folder, stem=stem, stamp=stamp, n_jobs=n_jobs, **how)
     except Exception as error:
