@@ -112,11 +112,16 @@ class Verdict:
         return "\n".join(lines)
 
 # %% ../../nbs/bayes/28_convergence.ipynb #2c83952e
+def _monitored(draws: Parameters) -> np.ndarray:
+    """The means and, unless there is only one, the weights, side by side along the last axis."""
+    *leading, n_components = draws.weights.shape
+    means = draws.means.reshape(*leading, -1)
+    return np.concatenate([draws.weights, means], axis=-1) if n_components > 1 else means
+
+
 def judge(draws: Parameters, log_density: np.ndarray) -> Verdict:
     """The verdict on aligned `draws` with leading axes (chain, draw)."""
-    values = draws.means.reshape(*log_density.shape, -1)
-    if draws.weights.shape[-1] > 1:
-        values = np.concatenate([draws.weights, values], axis=-1)
+    values = _monitored(draws)
 
     def describe(chains: Sequence[int]) -> Mode:
         r_hat, ess = mixing(values[list(chains)])
@@ -128,6 +133,18 @@ def judge(draws: Parameters, log_density: np.ndarray) -> Verdict:
     return Verdict(overall, modes, log_density.shape[1])
 
 # %% ../../nbs/bayes/28_convergence.ipynb #5ee97d60
+def _near_best(draws: Parameters, log_density: np.ndarray) -> np.ndarray:
+    values = _monitored(draws)
+    stretches = np.array_split(np.arange(len(values)), min(40, -(-len(values) // 25)))
+    centre = np.median(values[max(stretches, key=lambda s: log_density[s].mean())], axis=0)
+    reach = 3 * np.median([values[s].std(axis=0) for s in stretches], axis=0)
+    gaps = np.array([np.abs(values[s].mean(axis=0) - centre) for s in stretches])
+    distance = np.max(gaps / np.maximum(reach, 1e-300), axis=1)
+    return np.concatenate(
+        [stretches[i] for i in np.flatnonzero(distance <= max(1, distance.min()))]
+    )
+
+# %% ../../nbs/bayes/28_convergence.ipynb #be9834f8
 _DIMENSIONS = {
     "weights": (),
     "means": ("feature",),
@@ -147,11 +164,10 @@ class Posterior:
 
     def best(self, n: int | None = None) -> Parameters:
         """The draws of the best mode along one axis, thinned evenly to at most `n`."""
-        mode, half = self.verdict.modes[0], self.verdict.n_draws // 2
-        leader = max(mode.chains, key=lambda chain: self.statistics[chain, half:, 0].mean())
-        draws = self.draws.take(
-            list(mode.chains) if mode.r_hat < 1.1 else np.s_[leader, half:]
-        ).flat()
+        mode = self.verdict.modes[0]
+        draws = self.draws.take(list(mode.chains)).flat()
+        if mode.r_hat > MAX_R_HAT:
+            draws = draws.take(_near_best(draws, self.statistics[list(mode.chains), :, 0].ravel()))
         total = len(draws.weights)
         return draws.take(np.linspace(0, total - 1, min(n or total, total)).astype(int))
 
