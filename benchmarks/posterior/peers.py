@@ -32,17 +32,17 @@ class Problem:
         starts = [{"floor": self.prior.floor}] * 8
         self.mode = find_optima(self.table, n_components, np.random.default_rng(0), starts)[0].mode
 
-    def chain(self, sampler: str) -> MixtureChain:
-        rng = np.random.default_rng(0)
+    def chain(self, sampler: str, seed: int = 0) -> MixtureChain:
+        rng = np.random.default_rng(seed)
         return MixtureChain(self.table, self.mode, self.prior, rng, sampler=sampler)
 
     def aligned(self, draws: Parameters) -> Parameters:
         return order_axes(order_components(draws, self.mode), self.mode)
 
-    def ours(self, sampler: str) -> Sampled:
+    def ours(self, sampler: str, seed: int = 0) -> Sampled:
         """Aligned draws and CPU seconds, warm-up counted and compilation not."""
         self.chain(sampler).run(1)
-        began, chain = time.process_time(), self.chain(sampler)
+        began, chain = time.process_time(), self.chain(sampler, seed)
         chain.run(self.n_warmup, adapt=True)
         draws = self.aligned(chain.run(self.n_draws).draws)
         return draws, time.process_time() - began

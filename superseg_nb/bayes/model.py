@@ -80,8 +80,8 @@ def as_table(
     if rows.ndim != 2 or rows.size == 0:
         raise ValueError(f"X must be a table with rows and columns, not of shape {rows.shape}")
     n, d = rows.shape
-    tiles = -(-n // 512)
-    width = -(-n // (64 * tiles)) * 64
+    width = min(range(576, 256, -64), key=lambda w: -n % w) if n > 576 else -(-n // 64) * 64
+    tiles = -(-n // width)
     if centre is None:
         some = np.sort(rows[:: 1 + n // 32], axis=0)
         centre = some[len(some) // 2]
