@@ -64,7 +64,9 @@ def moments(draws: Parameters) -> pd.DataFrame:
     }
     del values["eigenvectors"]
     dims = ("chain", "draw", "component", "index")
-    data = xarray.Dataset({name: (dims[: v.ndim + 1], v.reshape(2, -1, *v.shape[1:])) for name, v in values.items()})
+    data = xarray.Dataset(
+        {name: (dims[: v.ndim + 1], v.reshape(2, -1, *v.shape[1:])) for name, v in values.items()}
+    )
     return arviz().summary(data, round_to="none")
 
 
