@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-slow lint export readme docs lab bench
+.PHONY: demo test test-slow lint export manual reproduce docs lab bench
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -17,6 +17,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python scripts/check_export.py
+	$(BIN)/python scripts/manual.py --check
 
 # The tests run side by side, one per core, so each keeps its linear algebra to one thread.
 test test-slow: export OMP_NUM_THREADS := 1
@@ -31,6 +32,13 @@ test-slow: .venv/installed
 export: .venv/installed
 	$(BIN)/nbdev-export
 
+manual: .venv/installed
+	$(BIN)/python scripts/reproduce.py --only
+	$(BIN)/python scripts/manual.py
+
+reproduce: .venv/installed
+	$(BIN)/python scripts/reproduce.py $(ARGS)
+
 docs: .venv/installed
 	scripts/build_docs
 
@@ -40,4 +48,4 @@ lab: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m pip install --quiet -e ".[bench]"
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/run.py $(ARGS)

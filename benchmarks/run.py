@@ -22,27 +22,20 @@ def main() -> None:
     topics = sorted(path.stem.removeprefix("bench_") for path in HERE.glob("bench_*.py"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=topics, default=topics)
-    parser.add_argument("--save", action="store_true", help="write docs/results/speed_TOPIC.csv")
+    parser.add_argument("--save", action="store_true", help="write docs/results/speed.csv")
     given = parser.parse_args()
+    if given.save and given.only != topics:
+        parser.error("--save keeps one whole run, so it does not go with --only")
     table = []
-    for topic in given.only:
-        rows = [
-            {"work": row.work, "peer": row.peer}
-            | {"ours": duration(row.ours), "theirs": duration(row.theirs)}
-            | {
-                name: "" if value is None else f"{value:.3g}×"
-                for name, value in (
-                    ("ratio", row.theirs / row.ours),
-                    ("floor", row.floor),
-                    ("goal", row.goal),
-                )
-            }
-            for row in importlib.import_module(f"bench_{topic}").rows()
-        ]
-        if given.save:
-            save(f"speed_{topic}", rows)
-        table += rows
+    for topic in sorted(given.only, key=lambda topic: topic != "default"):
+        for row in importlib.import_module(f"bench_{topic}").rows():
+            ratios = (row.theirs / row.ours, row.floor, row.goal)
+            cells = [row.work, row.peer, duration(row.ours), duration(row.theirs)]
+            cells += ["" if ratio is None else f"{ratio:.3g}×" for ratio in ratios]
+            table.append(dict(zip(COLUMNS, cells, strict=True)))
     print(as_markdown(table, COLUMNS))
+    if given.save:
+        save("speed", table)
 
 
 if __name__ == "__main__":

@@ -69,7 +69,8 @@ def _score(
 
     photographs, microscope = (sweep(each, [{"level": t} for t in LEVELS]) for each in sets[:2])
     mosaics = sweep(sets[2], [{"n_segments": 5}])
-    return photographs, {"microscope_voi": microscope.ods().voi, "mosaic_pri": mosaics.ods().pri}
+    others = {"microscope_voi": microscope.ods().voi, "mosaic_pri": mosaics.ods().pri}
+    return photographs, {name: round(value, 3) for name, value in others.items()}
 
 # %% ../../nbs/evaluation/69_ablation.ipynb #d8dee676
 HIDDEN = {

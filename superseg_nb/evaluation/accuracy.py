@@ -18,7 +18,7 @@ from skimage.segmentation import find_boundaries
 from ..core.runner import run_all
 from .benchmark import evaluate, summarise
 from .datasets import Sample
-from .metrics import Sweep, scores
+from .metrics import Scores, Sweep, scores
 from .reproduction import Row, Study, contrast
 from .scenes import KINDS, write_scenes
 from .training import make_example
@@ -52,12 +52,13 @@ def bsds500(study: Study) -> Iterator[Row]:
 
 # %% ../../nbs/evaluation/69_accuracy.ipynb #2a7c0efd
 def seeds(study: Study) -> Iterator[Row]:
-    """The default method on the test split, for several seeds."""
-    for seed in study.numbers("seeds", "consensus"):
-        found = evaluate(study.dataset, split="test", limit=study.limit, seed=seed, **study.running)
-        for summary, sweep in (("default", found.default), ("ODS", found.sweep)):
-            if sweep is not None:
-                yield {"seed": seed, "summary": summary} | sweep.ods()._asdict()
+    """The default method on the test split, as a range over several seeds."""
+    common = {"split": "test", "limit": study.limit, **study.running}
+    runs = [evaluate(study.dataset, seed=s, **common) for s in study.numbers("seeds", "consensus")]
+    for summary in ("default", "ODS"):
+        found = [((summary == "default" and run.default) or run.sweep).ods() for run in runs]
+        ranges = (f"{min(values):.3f} to {max(values):.3f}" for values in zip(*found, strict=True))
+        yield {"summary": summary} | dict(zip(Scores._fields, ranges, strict=True))
 
 
 def scenes(study: Study) -> Iterator[Row]:
@@ -75,15 +76,16 @@ def scenes(study: Study) -> Iterator[Row]:
 # %% ../../nbs/evaluation/69_accuracy.ipynb #1fd8b663
 def reliability_of(chances: np.ndarray, shares: np.ndarray) -> Iterator[Row]:
     """A row for each tenth of `chances` that occurs, with the scores of the whole on each."""
+    chances = chances.astype(float)
     bins = np.minimum((chances * 10).astype(int), 9)
     counts, said, seen = (np.bincount(bins, weights) for weights in (None, chances, shares))
     whole = {
-        "ece": float(np.abs(said - seen).sum() / len(bins)),
-        "brier": float(np.mean(shares * (1 - chances) ** 2 + (1 - shares) * chances**2)),
+        "ece": round(np.abs(said - seen).sum() / len(bins), 4),
+        "brier": round(np.mean(shares * (1 - chances) ** 2 + (1 - shares) * chances**2), 4),
     }
     for tenth in np.flatnonzero(counts):
         means = {"chance": said[tenth] / counts[tenth], "share": seen[tenth] / counts[tenth]}
-        yield {"borders": int(counts[tenth])} | means | whole
+        yield {"tenth": int(tenth), "borders": int(counts[tenth])} | means | whole
 
 # %% ../../nbs/evaluation/69_accuracy.ipynb #38fc3b01
 def _borders(sample: Sample) -> list[np.ndarray]:

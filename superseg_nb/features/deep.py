@@ -23,10 +23,13 @@ def _backbone(source: str) -> Any:
     try:
         import torch
         from transformers import Dinov2Model
+        from transformers.utils import logging
     except ImportError as error:
         raise ImportError(
             'features="dinov2" needs the deep extra: pip install ".[deep]" in the source folder'
         ) from error
+    had_bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
     try:
         model = Dinov2Model.from_pretrained(source, use_safetensors=True)
     except (OSError, ValueError, RuntimeError) as error:
@@ -34,6 +37,9 @@ def _backbone(source: str) -> Any:
             f"cannot load the model {source}: it is not a model folder, is not cached and cannot "
             f"be downloaded. Go online once, or set SUPERSEG_DINOV2 to a folder holding {MODEL}"
         ) from error
+    finally:
+        if had_bars:
+            logging.enable_progress_bar()
     return model.eval().to("cuda" if torch.cuda.is_available() else "cpu")
 
 # %% ../../nbs/features/19_deep.ipynb #38fcf387
