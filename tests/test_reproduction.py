@@ -1,0 +1,103 @@
+import json
+import runpy
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+import superseg_nb as ss
+from superseg_nb.evaluation import reproduction
+from superseg_nb.evaluation.reproduction import Study
+from superseg_nb.evaluation.selection import Variant, run_trials, train_selector
+from superseg_nb.pipeline.paper import N_SUPERPIXELS
+from superseg_nb.regions.selector import load_selector
+
+ROOT = Path(__file__).parents[1]
+QUIETLY = {"n_jobs": 1, "progress": False}
+FIGURES = json.loads((ROOT / "nbs/reproduction/80_figures.ipynb").read_text(encoding="utf-8"))
+CODE = [cell for cell in FIGURES["cells"] if cell["cell_type"] == "code"]
+
+
+@pytest.fixture
+def study(bsds500):
+    return replace(Study.read(ROOT / "settings.ini"), dataset=bsds500, running=QUIETLY)
+
+
+def test_the_settings_are_the_defaults_and_made_the_committed_tables():
+    variant = Study.read(ROOT / "settings.ini").variant()
+    assert variant == Variant(n_superpixels=N_SUPERPIXELS, n_steps=2000)
+    table = pd.read_csv(ROOT / "docs/results/paper_table_2.csv").query("name == 't mixture'")
+    assert set(table.images) == {200}
+    assert set(table.settings) == {"; ".join(f"{k}={v}" for k, v in vars(variant).items())}
+
+
+def test_the_tables_score_what_segment_returns(study):
+    (sample,) = study.samples("val")[:1]
+    trials = study.trials("val", study.variant(), 1)
+    expected = ss.scores(ss.segment(sample.image, method="paper").labels, sample.truths())
+    assert trials.at(trials.choices(load_selector(), "pri")).ods() == pytest.approx(expected)
+
+
+def test_the_manual_shows_the_committed_tables():
+    refresh = runpy.run_path(str(ROOT / "scripts/reproduce.py"))["with_current_tables"]
+    pages = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")}
+    assert [name for name, page in pages.items() if refresh(page) != page] == []
+    tampered = pages["fidelity.md"].replace("| GP-selected | 0.", "| GP-selected | 1.")
+    assert refresh(tampered) != tampered
+
+
+def test_berkeleys_scores_for_gpb_were_recomputed_to_the_last_digit():
+    table = pd.read_csv(ROOT / "docs/results/paper_table_2.csv").set_index(["name", "summary"])
+    found = table.loc["gPb-owt-ucm"].loc[["ODS", "OIS"], ["pri", "voi", "covering"]].to_numpy()
+    assert found.tolist() == [[0.827263, 1.68955, 0.588372], [0.855517, 1.47504, 0.646755]]
+
+
+@pytest.mark.slow
+def test_gpb_on_the_whole_test_split(bsds500):
+    sweep = reproduction.evaluate(bsds500, labels=bsds500 / "ucm2", progress=False).sweep
+    ranks, cover = (
+        np.loadtxt(bsds500 / f"ucm2/test_eval/eval_{n}.txt") for n in ("RI_VOI", "cover")
+    )
+    found = np.transpose([sweep.ods(), sweep.ois()]).ravel()
+    assert [f"{v:g}" for v in found] == [f"{v:g}" for v in (*ranks[[1, 2, 4, 5]], *cover[1:3])]
+
+
+def test_a_trained_selector_is_the_one_that_gets_used(study, tmp_path, monkeypatch):
+    samples, shipped = study.samples("train")[:4], load_selector()
+    train_selector(samples, tmp_path, **QUIETLY)
+    monkeypatch.setenv("SUPERSEG_WEIGHTS", str(tmp_path))
+    expected = run_trials(samples, Variant(inference="em"), **QUIETLY).train()
+    assert np.array_equal(load_selector().surfaces, expected.surfaces)
+    assert not np.array_equal(load_selector().surfaces, shipped.surfaces)
+
+
+def test_cells_that_draw_bsds500_keep_no_output():
+    cells = [cell for cell in CODE if 'bsds500("' in "".join(cell["source"])]
+    assert len(cells) == 3
+    assert all("notest" in cell["source"][0] and not cell["outputs"] for cell in cells)
+
+
+@pytest.mark.slow
+def test_those_cells_draw_with_the_dataset(bsds500, monkeypatch):
+    monkeypatch.chdir(ROOT / "nbs/reproduction")
+    plt.switch_backend("agg")
+    plt.close("all")
+    exec("\n".join("".join(cell["source"]) for cell in CODE), {})
+    assert len(plt.get_fignums()) == 6
+    plt.close("all")
+
+
+@pytest.mark.slow
+def test_the_command_writes_every_table(bsds500, tmp_path):
+    command = [sys.executable, ROOT / "scripts/reproduce.py", "--only", "paper", "--limit", "2"]
+    subprocess.run([*command, "-o", tmp_path, "--cache", tmp_path / "cache"], check=True)
+    for name in reproduction.EXPERIMENTS:
+        made, kept = (
+            pd.read_csv(f / f"paper_{name}.csv") for f in (tmp_path, ROOT / "docs/results")
+        )
+        assert list(made.columns) == list(kept.columns) and set(made.name) == set(kept.name)
