@@ -36,6 +36,48 @@ def test_the_settings_are_the_defaults_and_made_the_committed_tables():
     assert set(table.settings) == {"; ".join(f"{k}={v}" for k, v in vars(variant).items())}
 
 
+def edited_settings(folder, old, new, encoding="utf-8"):
+    text = (ROOT / "settings.ini").read_text(encoding="utf-8")
+    assert old in text
+    (folder / "settings.ini").write_text(text.replace(old, new), encoding=encoding)
+    return folder / "settings.ini"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "encoding"),
+    [
+        ("\n", "\r\n", "utf-8-sig"),
+        ("= BSDS500", "= BSDS500  # unpacked here", "utf-8"),
+        ("= BSDS500", '= "BSDS500"', "utf-8"),
+        ("= 500", "= '500' ; plenty", "utf-8"),
+        ("2 3 4 5", "2, 3, 4,\n  5", "utf-8"),
+    ],
+)
+def test_settings_mean_the_same_however_they_are_typed(tmp_path, monkeypatch, old, new, encoding):
+    monkeypatch.delenv("SUPERSEG_BSDS500", raising=False)
+    study = Study.read(edited_settings(tmp_path, old, new, encoding))
+    assert study.dataset == tmp_path / "BSDS500"
+    assert study.variant() == Variant(n_superpixels=N_SUPERPIXELS, n_steps=2000)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "encoding", "cause"),
+    [
+        ("n_steps = 2000", "n_steps = 2 000", "utf-8", "n_steps in .paper. must be one whole"),
+        ("200 3000", "200 3,000", "utf-8", "other_superpixels .* not '200 3,000'"),
+        ("split = val", "split =", "utf-8", "split .* must be train or val or test"),
+        ("radii =", "radius =", "utf-8", "No option 'radii' in section: 'paper'"),
+        ("[dataset]", "[data]", "utf-8", "No section: 'dataset'"),
+        ("seed = 0", "seed = 0\nseed = 1", "utf-8", "line .*'seed' .* already exists"),
+        ("seed = 0", "seed 0", "utf-8", "line .*seed 0"),
+        ("\n", "\n", "utf-16", "utf-8"),
+    ],
+)
+def test_a_slip_in_the_settings_is_named_on_one_line(tmp_path, old, new, encoding, cause):
+    with pytest.raises(ValueError, match=f"^cannot read .*settings.ini: .*{cause}.*$"):
+        Study.read(edited_settings(tmp_path, old, new, encoding))
+
+
 def test_the_tables_score_what_segment_returns(study):
     (sample,) = study.samples("val")[:1]
     trials = study.trials("val", study.variant(), 1)
