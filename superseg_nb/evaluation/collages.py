@@ -86,18 +86,21 @@ def _grains(rng: np.random.Generator) -> np.ndarray:
     return ndimage.gaussian_filter(tones[layout] + rng.choice([-1, 1]) * seams, 0.7)
 
 # %% ../../nbs/evaluation/66_collages.ipynb #a1d3e0af
-def _texture(rng: np.random.Generator, shape: Shape, swatches: list[np.ndarray]) -> np.ndarray:
-    """H×W×3 or H×W×1 variation about zero, of unit size, at a random angle and zoom."""
+def _tile(rng: np.random.Generator, swatches: list[np.ndarray]) -> tuple[np.ndarray, str]:
+    """A texture, and how SciPy should continue it past its edges."""
     kind = rng.integers(2 + bool(swatches))
     if kind == 2:
-        tile = swatches[rng.integers(len(swatches))]
-    else:
-        tile = (_grains(rng) if kind else _noise(rng))[:, :, None]
-        tile += _between(rng, 0.02, 0.4) * tile.std() * rng.normal(size=tile.shape)
+        return swatches[rng.integers(len(swatches))], "mirror"
+    tile = (_grains(rng) if kind else _noise(rng))[:, :, None]
+    tile += _between(rng, 0.02, 0.4) * tile.std() * rng.normal(size=tile.shape)
+    return tile, "mirror" if kind else "grid-wrap"
+
+
+def _texture(rng: np.random.Generator, shape: Shape, tile: np.ndarray, mode: str) -> np.ndarray:
+    """H×W×3 or H×W×1 variation about zero, of unit size, at a random angle and zoom."""
     turn = np.exp(1j * rng.uniform(0, 2 * np.pi)) * _between(rng, 0.55, 1.3)
     matrix = np.array([[turn.real, turn.imag], [-turn.imag, turn.real]])
     matrix[0] *= rng.choice([1, 1, 0.5])
-    mode = "mirror" if kind else "grid-wrap"
     planes = [
         ndimage.affine_transform(plane, matrix, output_shape=shape, order=1, mode=mode)
         for plane in np.moveaxis((tile - tile.mean(axis=(0, 1))) / (tile.std() + 1e-6), -1, 0)
@@ -108,11 +111,8 @@ def _texture(rng: np.random.Generator, shape: Shape, swatches: list[np.ndarray])
 def _colours(rng: np.random.Generator, count: int, style: str) -> np.ndarray:
     colours = rng.uniform(-0.05, 1.05, (count, 3)).clip(0, 1)
     if style == "mosaic":
-        return rng.uniform(0.35, 0.6) + (colours[:, :1] - 0.5) * rng.choice([0.03, 0.15]) * [
-            1,
-            1,
-            1,
-        ]
+        greys = rng.uniform(0.35, 0.6) + (colours[:, :1] - 0.5) * rng.choice([0.03, 0.15])
+        return greys.repeat(3, axis=1)
     if style == "stain":
         strength = rng.uniform(0.5, 1, (count, 1)) * (np.arange(count) > 0)[:, None]
         stain = np.where(colours[0].mean() > 0.5, 0.0, 0.65) + colours[-1] * 0.35
@@ -125,7 +125,8 @@ def _colours(rng: np.random.Generator, count: int, style: str) -> np.ndarray:
 def _layout(rng: np.random.Generator, shape: Shape, style: str) -> np.ndarray:
     ranges = {"mosaic": (3, 10), "mixed": (3, 50), "palette": (10, 250)}
     layouts = {"mosaic": [_cells], "stain": [_objects]}.get(style, [_cells, _objects, _patches])
-    count = int(_between(rng, *ranges.get(style, (2, 250))))
+    fewest, most = ranges.get(style, (2, 250))
+    count = int(_between(rng, fewest, np.clip(np.prod(shape) / 200, fewest, most)))
     layout = layouts[rng.integers(len(layouts))](rng, shape, count)
     if style == "palette":  # with two colours, rows of patches become a chessboard
         layout = (layout // 1000 + layout % 1000) % rng.choice([2, 2, 3, 5, 8])
@@ -138,10 +139,11 @@ def _spoil(
     if style in ("flat", "mixed") and rng.uniform() < 0.25:
         picture = picture + (picture.mean(axis=(0, 1)) - picture) * rng.uniform(0, 0.8)
         picture[ndimage.morphological_gradient(layout, 2) > 0] *= rng.uniform(0.1, 0.7)
+    blur = rng.uniform(0.1, 2 if style == "stain" else 0.8)
     if style in ("flat", "palette") and rng.uniform() < 0.4:
-        return picture
-    picture = picture * (1 + rng.uniform(0, 0.12) * _waves(rng, layout.shape, 3)[:, :, None])
-    blur = rng.uniform(0.2, 2 if style == "stain" else 0.7)
+        return ndimage.gaussian_filter(picture, (blur, blur, 0))
+    unevenness = max(rng.uniform(-0.04, 0.12), 0)
+    picture = picture * (1 + unevenness * _waves(rng, layout.shape, 3)[:, :, None])
     noise = _between(rng, 0.003, 0.03 if style in ("mosaic", "mixed") else 0.15)
     return rng.normal(ndimage.gaussian_filter(picture, (blur, blur, 0)), noise)
 
@@ -149,17 +151,28 @@ def _spoil(
 STYLES = ("flat", "mosaic", "stain", "mixed", "mosaic", "palette", "mixed")
 
 
-def collage(seed: int, swatches: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """A uint8 picture, RGB or grey, and its true H×W regions. `swatches` may be empty."""
-    rng, style = np.random.default_rng(seed), STYLES[seed % len(STYLES)]
-    layout = _layout(rng, (int(rng.integers(300, 480)), int(rng.integers(300, 520))), style)
+def collage(
+    seed: int, swatches: list[np.ndarray], *, small: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """A uint8 picture, RGB or grey, and its true H×W regions. `swatches` may be empty.
+
+    A `small` one is 28 to 300 pixels high, and has little or no texture.
+    """
+    rng = np.random.default_rng([seed, small])
+    styles = ("flat", "palette", "flat", "palette", "stain") if small else STYLES
+    style, height = styles[seed % len(styles)], _between(rng, *((28, 300) if small else (300, 500)))
+    layout = _layout(rng, (int(height), int(height * rng.uniform(0.8, 1.3))), style)
     picture = _colours(rng, layout.max() + 1, style)[layout]
     contrast, variety = rng.uniform(0.07, 0.16), rng.choice([0.05, 0.4])
+    shared = _tile(rng, swatches) if style == "mosaic" and rng.uniform() < 0.6 else None
     for index, box in enumerate(ndimage.find_objects(layout + 1)):
         region = layout[box] == index
         strength = {"mosaic": 1, "stain": 0.2, "mixed": rng.uniform() ** 3}.get(style, 0)
         if strength and min(region.shape) > 3:
-            rough = _texture(rng, region.shape, swatches) * contrast * rng.lognormal(0, variety)
+            rough = _texture(rng, region.shape, *_tile(rng, swatches))
+            if shared:  # textures with much in common are the hard ones to tell apart
+                rough = 0.7 * rough + 0.7 * _texture(rng, region.shape, *shared)
+            rough *= contrast * rng.lognormal(0, variety)
             light = _waves(rng, region.shape, 4)[:, :, None]
             shade = 0.01 * strength if style != "mixed" else rng.uniform(0, 0.04, 3)
             picture[box][region] += (strength * rough * (1 + 0.15 * light) + shade * light)[region]

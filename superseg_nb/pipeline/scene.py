@@ -14,7 +14,7 @@ import numpy as np
 from ..core.checks import check_integer
 from ..core.image import Image, as_image
 from ..features.adjacency import Graph, adjacency, areas_and_centroids
-from ..features.colour import Palette, fill_masked, fit_palette, to_channels
+from ..features.colour import Palette, fill_masked, fit_palettes, to_channels
 from ..features.morphology import reconstruct
 from ..features.resolution import Atoms, enlarge, shrink, working_size
 from ..features.superpixels import QUIET, noise_level, smooth, superpixels
@@ -114,12 +114,12 @@ def prepare(
     radius = check_integer("radius", radius, minimum=0)
     fitting, count = working_size(image.valid, n_superpixels)
     factor = factor or fitting
-    sources, fitted, levels = sources_of(image, features), [], []
-    for number, (pixels, rgb) in enumerate(sources):
+    sources, shrunk = sources_of(image, features), []
+    for pixels, rgb in sources:
         small, valid = shrink(pixels, image.valid, factor, n_jobs=n_jobs)
-        fitted.append(palettes[number] if palettes else fit_palette(small, valid, rgb=rgb))
-        levels.append(fill_masked(fitted[-1].levels(small), valid))
-    palettes = tuple(fitted)
+        shrunk.append((small, rgb))
+    palettes = palettes or fit_palettes(shrunk, valid)
+    levels = [fill_masked(p.levels(x), valid) for p, (x, _) in zip(palettes, shrunk, strict=True)]
     levels[0] = reconstruct(levels[0], radius and max(round(radius / factor), 1), n_jobs=n_jobs)
     channels, own = _channels(levels, palettes), len(levels[0])
 
