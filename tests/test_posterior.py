@@ -14,8 +14,11 @@ import superseg_nb as ss
 from superseg_nb.bayes.calibration import recover_prior, small_prior
 from superseg_nb.bayes.convergence import Posterior, arviz, judge
 from superseg_nb.bayes.diagnostics import plot_diagnostics, summary_table
+from superseg_nb.bayes.hamiltonian import Metric, Rosters, glide
 from superseg_nb.bayes.inference import fit_mixture
-from superseg_nb.bayes.model import Parameters, predict
+from superseg_nb.bayes.model import Parameters, as_table, predict
+from superseg_nb.bayes.posterior import Prior
+from superseg_nb.bayes.sampler import MixtureChain
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 BRIEF = {"n_warmup": 20, "max_draws": 20, "n_chains": 2, "n_init": 2, "random_state": 0}
@@ -49,6 +52,56 @@ def test_one_gaussian_has_the_textbook_posterior(sampler):
     squares = np.sum((x - x.mean()) ** 2)
     assert float(draws["eigenvalues"].mean()) == pytest.approx(squares / 37, rel=0.02)
     assert float(draws["means"].std()) == pytest.approx(np.sqrt(squares / 37 / 40), rel=0.06)
+
+
+def chain_on(rows, n_components, family):
+    table, mode = as_table(rows), fit_mixture(rows, n_components, family=family).mode
+    prior = Prior.default(table, 0.02, np.inf if family == "gaussian" else None)
+    return MixtureChain(table, mode, prior, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("family", ["mst", "gaussian"])
+def test_the_force_on_the_means_is_near_the_float64_gradient(family):
+    rows = make_blobs(1800, centers=5 * np.eye(3), random_state=0)[0]
+    chain = chain_on(rows, 3, family)
+    chain.run(60, adapt=True)
+    table, prior, frames, mixture, shares = chain.context
+
+    def height(means):
+        parts = zip(means + table.centre, *mixture[2:], strict=True)
+        densities = np.exp([ss.mst_logpdf(rows, *part) for part in parts])
+        log_prior = prior.log_density(mixture._replace(means=means))
+        return np.log(mixture.weights @ densities).sum() + log_prior
+
+    nudges = 1e-5 * np.eye(9).reshape(9, 3, 3)
+    rises = [height(mixture.means + nudge) - height(mixture.means - nudge) for nudge in nudges]
+    exact = np.einsum("kij,ki->kj", frames, np.reshape(rises, (3, 3)) / 2e-5)
+
+    def error(rosters):
+        size = len(chain.tuning.curvature)
+        still, trail = (
+            Metric(np.zeros(size), np.zeros((0, size)), np.zeros(0)),
+            np.zeros((2, 2, size)),
+        )
+        glide(*chain.context, rosters, still, np.zeros(size), np.zeros((3, size // 3)), trail)
+        return np.abs(trail[0, 0].reshape(3, -1)[:, :3] - exact).max() / exact.std()
+
+    assert error(Rosters.choose(table, np.ones_like(shares.of), shares.scores)) < 1e-3
+    assert chain.rosters.sizes.sum() < 2.5 * len(rows) and error(chain.rosters) < 0.03
+    assert error(Rosters.choose(table, chain.peaks[:, ::-1], shares.scores)) > 1
+
+
+def test_a_wrong_roster_leaves_the_posterior_alone():
+    x = np.random.default_rng(0).normal(size=(320, 1))
+    chain = chain_on(x, 1, "gaussian")
+    chain.run(100, adapt=True)
+    listed = np.arange(320) % 5 > 0
+    peaks = listed.reshape(chain.peaks.shape).astype(float)
+    chain.rosters, chain.dram_steps = Rosters.choose(chain.table, peaks, chain.shares.scores), 0
+    spread = chain.run(4000).draws.means.std()
+    assert chain.rosters.sizes == listed.sum()
+    assert spread == pytest.approx(x.std() / np.sqrt(320), rel=0.05)
+    assert spread != pytest.approx(x[listed].std() / np.sqrt(listed.sum()), rel=0.05)
 
 
 def test_converged_means_what_arviz_says(fitted):
