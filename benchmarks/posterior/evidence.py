@@ -4,12 +4,13 @@ Usage: python benchmarks/posterior/evidence.py PART... [--bsds500 FOLDER]
 """
 
 import argparse
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray
-from peers import HERE, Problem, run_peer
+from peers import Problem, run_peer, save
 
 from superseg_nb.bayes.calibration import calibration_ranks, recover_prior, small_prior, uniformity
 from superseg_nb.bayes.convergence import arviz
@@ -32,18 +33,19 @@ def faults(prior: Prior) -> dict[str, Prior]:
     }
 
 
-def prior_recovery() -> pd.DataFrame:
+def prior_recovery() -> None:
     """Kolmogorov-Smirnov p-values of draws made with no data, in four dimensions."""
     prior = small_prior(4)
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {"sampler": sampler, "jacobian_dropped": fault, "draws": 3000}
         | recover_prior(prior, assumed, sampler=sampler, n=3000)
         for sampler in SAMPLERS
         for fault, assumed in faults(prior).items()
     )
+    save("posterior_prior", table, "%.2g")
 
 
-def calibration() -> pd.DataFrame:
+def calibration() -> None:
     """Chi-squared p-values of uniform ranks: two components, three columns, fifteen rows."""
     prior, rows = small_prior(3), []
     for sampler in SAMPLERS:
@@ -52,7 +54,7 @@ def calibration() -> pd.DataFrame:
             ranks = calibration_ranks(prior, faults(prior)[fault], thin=30, **options)
             p_values = {name: uniformity(values) for name, values in ranks.items()}
             rows.append(options | {"jacobian_dropped": fault} | p_values)
-    return pd.DataFrame(rows)
+    save("posterior_calibration", pd.DataFrame(rows), "%.2g")
 
 
 def moments(draws: Parameters) -> pd.DataFrame:
@@ -70,7 +72,7 @@ def moments(draws: Parameters) -> pd.DataFrame:
     return arviz().summary(data, round_to="none")
 
 
-def agreement() -> pd.DataFrame:
+def agreement() -> None:
     """Posterior means and standard deviations beside NUTS's, on three overlapping components."""
     rng = np.random.default_rng(0)
     turns = np.linalg.qr(rng.normal(size=(3, 3, 3)))[0]
@@ -78,28 +80,51 @@ def agreement() -> pd.DataFrame:
     X = np.vstack([mst_sample(*part, [1.5, 0.4, 0.1], [4, 8, 20], seed=rng) for part in parts])
     problem = Problem(X, 3, n_warmup=1000, n_draws=10_000)
     theirs, tables = moments(run_peer("nuts", [problem])[0][0]), []
-    for sampler in SAMPLERS:
-        ours, columns = moments(problem.ours(sampler)[0]), {"sampler": sampler}
+    priors = faults(problem.prior)
+    for sampler, fault in [(name, "none") for name in SAMPLERS] + [("informed", "dof")]:
+        problem.prior = priors[fault]
+        ours = moments(problem.ours(sampler)[0])
+        columns = {"sampler": sampler, "jacobian_dropped": fault}
         for name in ("mean", "sd"):
             error = np.hypot(ours[f"mcse_{name}"], theirs[f"mcse_{name}"])
             columns |= {name: ours[name], f"nuts_{name}": theirs[name]}
             columns[f"z_{name}"] = (ours[name] - theirs[name]) / error
         tables.append(pd.DataFrame(columns).reset_index(names="quantity"))
-    return pd.concat(tables)
+    save("posterior_nuts", table := pd.concat(tables), "%.5g")
+    cases = table.groupby(["sampler", "jacobian_dropped"], sort=False)[["z_mean", "z_sd"]]
+    summary = cases.agg([("rms", lambda z: np.sqrt(np.mean(z**2))), ("max", lambda z: max(abs(z)))])
+    summary.columns = summary.columns.map("_".join)
+    save("posterior_agreement", summary.assign(quantities=cases.size()).reset_index(), "%.2f")
 
 
-def verdicts(bsds500: Path) -> pd.DataFrame:
-    """One row per mode found on the first twenty validation photographs."""
+def shares(modes: pd.DataFrame) -> dict[str, str]:
+    """How often each verdict was given, and how the chains mixed within the modes they found."""
+    best = modes[modes["mode"] == 1]
+    split = best[best["verdict"] == "different modes"]
+    statuses = ("converged", "too short", "different modes")
+    return {status: f"{np.mean(best['verdict'] == status):.0%}" for status in statuses} | {
+        "modes": f"{modes.groupby('photograph').size()[split['photograph']].median():g}",
+        "r_hat": f"{split['r_hat'].median():.3f} ({split['r_hat'].max():.3f})",
+        "ess": f"{split['ess'].median():.0f} ({split['ess'].min():.0f})",
+        "cpu_seconds": f"{best['cpu_seconds'].median():.0f} ({best['cpu_seconds'].max():.0f})",
+    }
+
+
+def verdicts(bsds500: Path) -> None:
+    """Every mode found on the first twenty validation photographs, and a summary for each K."""
     rows = []
     for sample in load_dataset(bsds500, split="val")[:20]:
         table = paper_table(prepare(read_image(sample.image), compact=True))
         for k in (4, 6):
+            began = time.process_time()
             verdict = fit_mixture(table, k, inference="converged").posterior.verdict
             case = {"photograph": sample.image.stem, "K": k, "verdict": verdict.status}
+            case["cpu_seconds"] = time.process_time() - began
             for number, mode in enumerate(verdict.modes, 1):
                 found = mode._asdict() | {"chains": len(mode.chains)}
                 rows.append(case | {"draws": verdict.n_draws, "mode": number} | found)
-    return pd.DataFrame(rows)
+    save("posterior_modes", modes := pd.DataFrame(rows), "%.5g")
+    save("posterior_verdicts", pd.DataFrame({"K": k} | shares(of) for k, of in modes.groupby("K")))
 
 
 def main() -> None:
@@ -116,9 +141,7 @@ def main() -> None:
     if "verdicts" in given.parts and given.bsds500 is None:
         parser.error("verdicts needs --bsds500")
     for name in given.parts:
-        path = HERE.parents[1] / "docs" / "results" / f"posterior_{name}.csv"
-        parts[name]().to_csv(path, index=False, float_format="%.5g")
-        print(f"wrote {path.name}")
+        parts[name]()
 
 
 if __name__ == "__main__":

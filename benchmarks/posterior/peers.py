@@ -7,6 +7,7 @@ import venv
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from platformdirs import user_cache_path
 
 from superseg_nb.bayes.alignment import order_axes, order_components
@@ -73,10 +74,16 @@ class Problem:
         return path
 
 
-def run_peer(peer: str, problems: list[Problem]) -> list[Sampled]:
-    """The peer's aligned draws and CPU seconds for each problem; finished ones are not repeated."""
+def save(name: str, table: pd.DataFrame, digits: str | None = None) -> None:
+    """Write `table` to docs/results/NAME.csv, with its floats in the format `digits`."""
+    table.to_csv(HERE.parents[1] / f"docs/results/{name}.csv", index=False, float_format=digits)
+    print(f"wrote {name}.csv", flush=True)
+
+
+def run_peer(peer: str, problems: list[Problem], *, reuse: bool = False) -> list[Sampled]:
+    """The peer's aligned draws and CPU seconds for each problem; `reuse` keeps earlier runs."""
     paths = [problem.save(max(len(p.X) for p in problems)) for problem in problems]
-    if pending := [path for path in paths if not path.with_suffix(f".{peer}.npz").exists()]:
+    if pending := [p for p in paths if not (reuse and p.with_suffix(f".{peer}.npz").exists())]:
         python = CACHE / peer / "bin" / "python"
         if not python.exists():
             venv.create(CACHE / peer, with_pip=True)

@@ -1,17 +1,18 @@
 """Effective draws of the means per CPU second on one core, against NUTS and pymcmcstat.
 
-Usage: python benchmarks/posterior/speed.py
+Usage: python benchmarks/posterior/speed.py [--reuse]
 
 Five bundled photographs, six components. Our figures are medians over five seeds; the peers, being
 slow, get one. Writes docs/results/sampler_speed.csv.
 """
 
+import argparse
 import itertools
 import sys
 
 import numpy as np
 import pandas as pd
-from peers import HERE, Problem, run_peer
+from peers import HERE, Problem, run_peer, save
 
 sys.path.append(str(HERE.parent))
 from harness import SAMPLES, cores, photographs  # noqa: E402
@@ -20,14 +21,19 @@ from superseg_nb.bayes.convergence import mixing  # noqa: E402
 from superseg_nb.core.image import as_image  # noqa: E402
 from superseg_nb.pipeline.scene import paper_table, prepare  # noqa: E402
 
+PEERS = ("nuts", "pymcmcstat")
+
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reuse", action="store_true", help="keep the peers' earlier runs")
+    reuse = parser.parse_args().reuse
     tables = [paper_table(prepare(as_image(photo), compact=True)) for photo in photographs(5)]
     problems = [Problem(table, 6, n_warmup=250, n_draws=750) for table in tables]
     with cores(1):
         ours = itertools.product(("informed", "dram"), range(5))
         runs = [(name, [p.ours(name, seed) for p in problems]) for name, seed in ours]
-        runs += [(peer, run_peer(peer, problems)) for peer in ("nuts", "pymcmcstat")]
+        runs += [(peer, run_peer(peer, problems, reuse=reuse)) for peer in PEERS]
     rows = []
     for sampler, answers in runs:
         for photo, (draws, seconds) in zip(SAMPLES, answers, strict=False):
@@ -35,11 +41,11 @@ def main() -> None:
             rows.append((sampler, photo, seconds, np.median(rates), rates.min()))
     columns = ["sampler", "photograph", "cpu_seconds", "median_ess_per_s", "worst_ess_per_s"]
     table = pd.DataFrame(rows, columns=columns).groupby(columns[:2], sort=False).median()
-    table.round(2).to_csv(HERE.parents[1] / "docs" / "results" / "sampler_speed.csv")
+    for peer, rate in itertools.product(PEERS, ("median", "worst")):
+        column = table[f"{rate}_ess_per_s"]
+        table[f"{rate}_over_{peer}"] = column.div(column[peer], level="photograph").round(1)
+    save("sampler_speed", table.round(2).reset_index())
     print(table.round(2).to_string())
-    for peer in ("nuts", "pymcmcstat"):
-        ratios = (table.loc["informed"] / table.loc[peer])[columns[3:]]
-        print(f"\ninformed / {peer}, over photographs\n{ratios.agg(['median', 'min']).round(1)}")
 
 
 if __name__ == "__main__":

@@ -298,8 +298,9 @@ class Tuning:
     def draw(self, rng: np.random.Generator) -> tuple[Metric, int]:
         """A metric and a number of leaps for one path."""
         kind, stride, reach = rng.random(3).tolist()
-        step = self.step * (0.8 + 0.4 * stride if kind < 0.9 else 0.4)
-        leaps = min((0.7 + 0.6 * reach) * self.length / step, MAX_LEAPS)
+        stride, length = (0.8 + 0.4 * stride, self.length) if kind < 0.9 else (0.4, self.length / 2)
+        step = self.step * stride
+        leaps = min((0.7 + 0.6 * reach) * length / step, MAX_LEAPS)
         metric = Metric(step / np.sqrt(self.curvature), self.directions, self.gains)
         return metric, max(round(leaps), 1)
 
