@@ -21,8 +21,10 @@ import superseg_nb as ss
 STAGES = {
     "scaling, superpixels and their graph": "segment.prepare",
     "the paper's six channels": "consensus.paper_table",
-    "border cues and appearance": "consensus._measure",
-    "twenty mixtures": "consensus._fit_all",
+    "blurring": "consensus.scale_space",
+    "border cues": "consensus.border_cues",
+    "appearance": "consensus.appearance",
+    "twenty mixtures": "consensus._vote",
     "three networks and merging": "consensus.build_hierarchy",
 }
 

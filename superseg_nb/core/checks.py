@@ -10,6 +10,7 @@ import functools
 import numbers
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -51,8 +52,21 @@ def thread_map(
     workers = min(count_workers(n_jobs), len(items))
     if workers <= 1:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(function, items))
+    waiting, answers = enumerate(items), {}
+
+    def work() -> None:
+        try:
+            for index, item in waiting:
+                answers[index] = function(item)
+        finally:
+            deque(waiting, 0)  # after an error or Ctrl-C, no thread starts anything more
+
+    with ThreadPoolExecutor(workers - 1) as pool:
+        others = [pool.submit(work) for _ in range(workers - 1)]
+        work()
+    for other in others:
+        other.result()
+    return [answers[index] for index in range(len(items))]
 
 # %% ../../nbs/core/01_checks.ipynb #034ec229
 def once(work: Callable[[], Answer]) -> Callable[[], Answer]:

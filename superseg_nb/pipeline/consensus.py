@@ -219,7 +219,8 @@ def segment_consensus(
     graph, fits = gather(scene, deep=deep, inference=inference, seed=seed, n_jobs=n_jobs)
     graph = _touching(scene, with_votes(graph, fits))
     weights = shipped("consensus-dinov2.npz" if deep else "consensus.npz")
-    hierarchy, chances = build_hierarchy(graph, load_calibration(weights) if calibrated else None)
+    calibration = load_calibration(weights) if calibrated else None
+    hierarchy, chances = build_hierarchy(graph, calibration, n_jobs=n_jobs)
     hierarchy, boundary = _on_atoms(scene, hierarchy, graph.pairs, chances)
     atoms, pairs = scene.atoms, scene.atoms.graph.pairs
     groups = (

@@ -80,10 +80,13 @@ class Stage:
         )
 
 # %% ../../nbs/regions/37_cascade.ipynb #7b9b2ecf
-def advance(stage: Stage, network: Network, limit: float) -> tuple[Stage, np.ndarray]:
+def advance(
+    stage: Stage, network: Network, limit: float, *, n_jobs: int = 1
+) -> tuple[Stage, np.ndarray]:
     """Judge the borders and merge up to the cost `limit`. Also returns the chances (E) found."""
     graph = stage.graph
-    chances = network(border_evidence(graph, stage.chances)) * graph.along["cues"].any(axis=1)
+    evidence = border_evidence(graph, stage.chances, n_jobs=n_jobs)
+    chances = network(evidence, n_jobs=n_jobs) * graph.along["cues"].any(axis=1)
     odds = np.log((chances + 0.01) / (1.01 - chances))
     judged = {"earlier": graph.along["chance"], "chance": np.column_stack([chances, odds])}
     graph = replace(graph, along=graph.along | judged)
@@ -101,15 +104,15 @@ def centred(hierarchy: Hierarchy, cut: float) -> Hierarchy:
     return replace(hierarchy, levels=levels.astype(np.float32))
 
 
-def finish(stage: Stage, network: Network, cut: float) -> Hierarchy:
+def finish(stage: Stage, network: Network, cut: float, *, n_jobs: int = 1) -> Hierarchy:
     """The whole hierarchy of superpixels, with `cut` moved to level 0.5."""
     graph, n = stage.graph, len(stage.graph.areas)
     if n > MOST_REGIONS:
         rest = average_linkage(graph.pairs, graph.lengths, stage.chances, graph.areas, power=0)
         return stage.followed_by(rest)
-    pairs, evidence = pair_evidence(graph, stage.chances)
+    pairs, evidence = pair_evidence(graph, stage.chances, n_jobs=n_jobs)
     together = np.eye(n)
-    together[*pairs.T] = together[*pairs.T[::-1]] = 1 - network(evidence)
+    together[*pairs.T] = together[*pairs.T[::-1]] = 1 - network(evidence, n_jobs=n_jobs)
     return centred(stage.followed_by(least_loss(together, graph.areas, graph.pairs, cut=cut)), cut)
 
 # %% ../../nbs/regions/37_cascade.ipynb #168da863
@@ -117,7 +120,7 @@ UNTRAINED_CUT = 0.43
 
 
 def build_hierarchy(
-    graph: RegionGraph, calibration: Calibration | None
+    graph: RegionGraph, calibration: Calibration | None, *, n_jobs: int = 1
 ) -> tuple[Hierarchy, np.ndarray]:
     """The hierarchy of the superpixels in `graph`, and the chance (E) of each of its borders.
 
@@ -129,6 +132,6 @@ def build_hierarchy(
         return centred(merges, UNTRAINED_CUT), stage.chances
     found = []
     for network, limit in zip(calibration.networks[:-1], calibration.limits, strict=True):
-        stage, chances = advance(stage, network, limit)
+        stage, chances = advance(stage, network, limit, n_jobs=n_jobs)
         found.append(chances)
-    return finish(stage, calibration.networks[-1], calibration.cut), found[0]
+    return finish(stage, calibration.networks[-1], calibration.cut, n_jobs=n_jobs), found[0]

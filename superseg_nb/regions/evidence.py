@@ -6,8 +6,12 @@
 __all__ = ['border_evidence', 'pair_evidence']
 
 # %% ../../nbs/regions/34_evidence.ipynb #44335380
+import operator
+from functools import partial
+
 import numpy as np
 
+from ..core.checks import thread_map
 from ..core.compile import kernel
 from ..features.appearance import HISTOGRAMS
 from .graph import RegionGraph
@@ -102,17 +106,22 @@ def _along(graph: RegionGraph) -> list[np.ndarray]:
     ]
 
 
-def border_evidence(graph: RegionGraph, chances: np.ndarray) -> np.ndarray:
+def _context(graph: RegionGraph, views: list[np.ndarray], chances: np.ndarray) -> np.ndarray:
+    smooth = graph.smoother((1 - chances) ** 2, own=0.2)
+    context = [smooth(smooth(view)) for view in (*views, graph.inside["texture"])]
+    return np.log(_differences(context, graph.pairs) + np.float32(0.05))
+
+
+def border_evidence(graph: RegionGraph, chances: np.ndarray, *, n_jobs: int = 1) -> np.ndarray:
     """Float32 evidence (F,E) about each border of `graph`, given its `chances` (E) so far."""
     views = _views(graph.inside)
-    rows, ends = _describe(graph, graph.pairs, views, chances)
-    smooth = graph.smoother((1 - chances) ** 2, own=0.2)
-    if "texture" in graph.inside:
-        views.append(graph.inside["texture"])
-    context = [smooth(smooth(view)) for view in views]
-    rows.append(np.log(_differences(context, graph.pairs) + np.float32(0.05)))
-    rows += [np.log(graph.lengths)[None], graph.lengths / (graph.around(1.0) + 1)[ends]]
-    return np.concatenate([*rows, *_along(graph)], dtype=np.float32)
+    jobs = (
+        partial(_describe, graph, graph.pairs, views, chances),
+        partial(_context, graph, views, chances),
+    )
+    (rows, ends), context = thread_map(operator.call, jobs, n_jobs if len(chances) > 2000 else 1)
+    lengths = [np.log(graph.lengths)[None], graph.lengths / (graph.around(1.0) + 1)[ends]]
+    return np.concatenate([*rows, context, *lengths, *_along(graph)], dtype=np.float32)
 
 # %% ../../nbs/regions/34_evidence.ipynb #128809cb
 @kernel
@@ -135,20 +144,29 @@ def _ways(graph: RegionGraph, costs: np.ndarray | float, *, at_worst: bool = Fal
     return ways
 
 # %% ../../nbs/regions/34_evidence.ipynb #a9147d4c
-def pair_evidence(graph: RegionGraph, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _routes(graph: RegionGraph, pairs: np.ndarray, chances: np.ndarray) -> list[np.ndarray]:
+    first, second = pairs.T.astype(np.intp)
+    linked = average_linkage(graph.pairs, graph.lengths, chances, graph.areas)
+    ways = [_ways(graph, costs)[first, second] for costs in (chances + 0.01, chances**3 + 0.003, 1)]
+    worst = _ways(graph, chances, at_worst=True)[first, second]
+    return [np.array([meetings(linked, pairs)[1], worst]), np.log(ways)]
+
+
+def pair_evidence(
+    graph: RegionGraph, chances: np.ndarray, *, n_jobs: int = 1
+) -> tuple[np.ndarray, np.ndarray]:
     """All pairs (P×2) of the regions of `graph`, and float32 evidence (F,P) about them.
 
     The last row is the logarithm of the number of borders between the two.
     """
     n, (low, high) = len(graph.areas), graph.pairs.T.astype(np.intp)
-    first, second = np.triu_indices(n, 1)
-    pairs = np.column_stack([first, second]).astype(np.int32)
-    rows, _ = _describe(graph, pairs, _views(graph.inside), chances)
+    pairs = np.column_stack(np.triu_indices(n, 1)).astype(np.int32)
+    jobs = (
+        partial(_routes, graph, pairs, chances),
+        lambda: _describe(graph, pairs, _views(graph.inside), chances),
+    )
+    routes, (rows, _) = thread_map(operator.call, jobs, n_jobs if len(pairs) > 2000 else 1)
     touching = np.zeros((3, len(pairs)), np.float32)
     places = low * (2 * n - low - 3) // 2 + high - 1
     touching[:, places] = 1 - chances, np.log1p(graph.lengths), np.ones_like(chances)
-    linked = average_linkage(graph.pairs, graph.lengths, chances, graph.areas)
-    ways = [_ways(graph, costs)[first, second] for costs in (chances + 0.01, chances**3 + 0.003, 1)]
-    worst = _ways(graph, chances, at_worst=True)[first, second]
-    rows += [touching, np.array([meetings(linked, pairs)[1], worst]), np.log(ways)]
-    return pairs, np.concatenate(rows, dtype=np.float32)
+    return pairs, np.concatenate([*rows, touching, *routes], dtype=np.float32)

@@ -7,19 +7,26 @@ __all__ = ['Network', 'fit_network']
 
 # %% ../../nbs/regions/35_network.ipynb #6eb177ab
 import warnings
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ..core.checks import count_workers, thread_map
 from ..core.compile import kernel
 
 # %% ../../nbs/regions/35_network.ipynb #3a6f8208
 @kernel
 def _forward(
-    inputs: np.ndarray, weights: np.ndarray, biases: np.ndarray, votes: np.ndarray, out: np.ndarray
+    inputs: np.ndarray,
+    weights: np.ndarray,
+    biases: np.ndarray,
+    votes: np.ndarray,
+    out: np.ndarray,
+    starts: np.ndarray,
 ) -> None:
     hidden, last = np.empty(512, np.float32), len(inputs) - 1
-    for start in range(0, len(out), 512):
+    for start in starts:
         logits = out[start : start + 512]
         for unit in range(len(biases)):
             for case in range(len(logits)):
@@ -43,7 +50,7 @@ class Network(NamedTuple):
     votes: np.ndarray
     offset: np.ndarray
 
-    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+    def __call__(self, inputs: np.ndarray, *, n_jobs: int = 1) -> np.ndarray:
         """The chance (N) for each column of `inputs` (F,N)."""
         if len(inputs) != len(self.weights):
             raise ValueError("these weights are for another version; rerun superseg train")
@@ -51,7 +58,10 @@ class Network(NamedTuple):
         padded = np.concatenate(
             [self.weights, np.zeros_like(self.weights, shape=(3, len(self.votes)))]
         )
-        _forward(np.ascontiguousarray(inputs, np.float32), padded, self.biases, self.votes, logits)
+        given = np.ascontiguousarray(inputs, np.float32), padded, self.biases, self.votes, logits
+        starts = np.arange(0, len(logits), 512)
+        shares = np.array_split(starts, max(min(count_workers(n_jobs), len(starts) // 2), 1))
+        thread_map(partial(_forward, *given), shares, n_jobs)
         return 0.5 + 0.5 * np.tanh(logits / 2)
 
 # %% ../../nbs/regions/35_network.ipynb #5b38a137
