@@ -13,11 +13,14 @@ import numpy as np
 from numpy import float32
 
 from .density import log_constant, log_density
-from .dram import ADAPT_EVERY, Adaptation, Proposals
-
-# isort: split
-# nbdev makes only one-line imports relative, and the kernels' cache follows only those.
-from .dram import first_stage, propose, second_stage
+from superseg_nb.bayes.dram import (
+    ADAPT_EVERY,
+    Adaptation,
+    Proposals,
+    first_stage,
+    propose,
+    second_stage,
+)
 from .em import Space, gather
 from .hamiltonian import Rosters, Tuning, glide
 from .model import Parameters, Shares, Table, expect

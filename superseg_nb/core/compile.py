@@ -26,10 +26,11 @@ PACKAGE = Path(__file__).parents[1] if "__file__" in globals() else None
 
 @functools.cache
 def fingerprint(module: Path) -> str:
-    """Hash of a source file and of all that it imports, relatively, at its top level."""
+    """Hash of a source file and of all that it imports from this package at its top level."""
     source = module.read_text(encoding="utf-8")
     digest = hashlib.sha256(source.encode())
-    for dots, name in re.findall(r"^from (\.+)([\w.]+) import", source, re.MULTILINE):
+    relative = source.replace("from superseg_nb.", "from ..")
+    for dots, name in re.findall(r"^from (\.+)([\w.]+) import", relative, re.MULTILINE):
         imported = module.parents[len(dots) - 1].joinpath(*name.split(".")).with_suffix(".py")
         digest.update(fingerprint(imported).encode())
     return digest.hexdigest()[:16]
