@@ -241,7 +241,7 @@ def timing(study: Study) -> Iterator[Row]:
         for name, unit in {"superpixels": scene, "pixels": pixels}.items():
             table, start = mixture_table(unit, texture=False), time.process_time()
             fit_mixture(table, **options)
-            figures = {"rows": len(table), "seconds": time.process_time() - start}
+            figures = {"rows": len(table), "seconds": round(time.process_time() - start, 3)}
             yield _row(name, sample.name, figures, own["split"], 1, options)
 
 
