@@ -11,6 +11,7 @@ import io
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import cast
 
@@ -38,6 +39,7 @@ def main() -> int:
     cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # any file's name
     for decoder in ("tifffile", "imagecodecs"):  # they log what we report, or what does no harm
         logging.getLogger(decoder).setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # those that Ctrl-C cancels
     try:
         return run(sys.argv[1:])
     except KeyboardInterrupt:

@@ -28,7 +28,9 @@ _ROWS, _COLUMNS = np.indices(_SHAPE)
 def _waves(random: Generator, length: float, shape: Shape = _SHAPE) -> np.ndarray:
     """A smooth random field of about unit variance that varies over `length` pixels."""
     coarse = random.normal(size=[int(side / length) + 2 for side in shape]).astype(np.float32)
-    return np.asarray(PIL.Image.fromarray(coarse).resize(shape[::-1], PIL.Image.Resampling.BICUBIC))
+    return np.asarray(
+        PIL.Image.fromarray(coarse).resize([*shape[::-1]], PIL.Image.Resampling.BICUBIC)
+    )
 
 
 @functools.cache
@@ -158,7 +160,7 @@ def _microscope(random: Generator) -> Picture:
     canvas, uniform, ones = _Canvas(random), random.uniform, np.ones(3)
     preparation = random.choice(["stained", "fluorescent", "grains", "polarised"])
     if preparation in ("grains", "polarised"):
-        grains = _cells(random, random.integers(14, 36), 5)
+        grains = _cells(random, int(random.integers(14, 36)), 5)
         for index in np.unique(grains):
             colour = _hue(random, 0.6) if preparation == "polarised" else uniform(0.3, 0.85) * ones
             canvas.paint(
@@ -187,7 +189,7 @@ def _microscope(random: Generator) -> Picture:
 def _graphics(random: Generator) -> Picture:
     canvas, uniform, form = _Canvas(random), random.uniform, random.integers(3)
     if form == 0:  # a map
-        patches = _cells(random, random.integers(30, 90), 4)
+        patches = _cells(random, int(random.integers(30, 90)), 4)
     elif form == 1:  # a colour chart
         pitch = random.integers(40, 70)
         inside = (_ROWS % pitch >= 8) & (_COLUMNS % pitch >= 8)

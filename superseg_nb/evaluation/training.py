@@ -152,7 +152,11 @@ def training_examples(samples: Sequence[Sample], *, deep: bool, n_jobs: int = -1
         disguised, weight = (0.4, SMALL_WEIGHT) if small else (0.3, COLLAGE_WEIGHT)
         return _version(pixels, [truth], version, seed, disguised, deep=deep, weight=weight)
 
-    makers = [photograph, partial(generated, small=False), partial(generated, small=True)]
+    makers: list[Any] = [
+        photograph,
+        partial(generated, small=False),
+        partial(generated, small=True),
+    ]
     counts = np.multiply((2, 1, 1) if deep else (4, 3, 6), len(samples))
     jobs = [partial(make, i) for make, n in zip(makers, counts, strict=True) for i in range(n)]
     return _each(operator.call, jobs, n_jobs)

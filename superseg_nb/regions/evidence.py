@@ -8,6 +8,7 @@ __all__ = ['border_evidence', 'pair_evidence']
 # %% ../../nbs/regions/34_evidence.ipynb #44335380
 import operator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -161,7 +162,7 @@ def pair_evidence(
     """
     n, (low, high) = len(graph.areas), graph.pairs.T.astype(np.intp)
     pairs = np.column_stack(np.triu_indices(n, 1)).astype(np.int32)
-    jobs = (
+    jobs: tuple[Any, ...] = (
         partial(_routes, graph, pairs, chances),
         lambda: _describe(graph, pairs, _views(graph.inside), chances),
     )
