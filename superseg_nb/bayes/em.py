@@ -17,7 +17,7 @@ from .model import Parameters, Shares, Table, expect
 from ..core.compile import kernel
 from ..core.vecmath import fast_log
 
-# %% ../../nbs/bayes/22_em.ipynb #cc2e0153
+# %% ../../nbs/bayes/22_em.ipynb #2e0ae155
 @kernel(_nrt=False)
 def _distances(points: np.ndarray, centre: np.ndarray, out: np.ndarray) -> None:
     for j in range(len(centre)):
@@ -26,7 +26,7 @@ def _distances(points: np.ndarray, centre: np.ndarray, out: np.ndarray) -> None:
             gap = points[j, i] - middle
             out[i] = gap * gap + (out[i] if j else float32(0))
 
-
+# %% ../../nbs/bayes/22_em.ipynb #8014ddbb
 @kernel(_nrt=False)
 def _pick(table: Table, nearest: np.ndarray, target: float, centre: np.ndarray) -> None:
     """Set `centre` to the row at which the running sum of mass * nearest passes `target`."""
@@ -148,7 +148,7 @@ def rotate(matrix: np.ndarray, a: int, b: int, cos: float, sin: float) -> None:
         first, second = matrix[i, a], matrix[i, b]
         matrix[i, a], matrix[i, b] = cos * first + sin * second, cos * second - sin * first
 
-
+# %% ../../nbs/bayes/22_em.ipynb #0e1b7130
 @kernel(forceinline=True)
 def _half_angle(x: float, y: float) -> tuple[float, float]:
     """Cosine and sine of half of arctan(y / x)."""
@@ -156,7 +156,7 @@ def _half_angle(x: float, y: float) -> tuple[float, float]:
     cos = 1 / math.sqrt(1 + tan * tan)
     return cos, tan * cos
 
-
+# %% ../../nbs/bayes/22_em.ipynb #708ec43e
 @kernel(_nrt=False)
 def _jacobi(matrix: np.ndarray, axes: np.ndarray, floor: float) -> None:
     for _ in range(30):
@@ -191,7 +191,7 @@ def _refit_gaussian(
                 total += share[i] * y[a, i] * y[b, i]
             scatter[a, b] = scatter[b, a] = total / count
 
-# %% ../../nbs/bayes/22_em.ipynb #b2a44846
+# %% ../../nbs/bayes/22_em.ipynb #767d740d
 DOF_RATE = 0.1
 
 
@@ -200,7 +200,7 @@ def dof_information(count: float, dof: float) -> float:
     """Roughly the curvature in log(dof - 1) of the prior and of `count` rows' log-likelihood."""
     return count * 3.5 * ((dof - 1) / (dof * (dof + 1.5))) ** 2 + DOF_RATE * dof + 1
 
-
+# %% ../../nbs/bayes/22_em.ipynb #519cb904
 @kernel(_nrt=False)
 def _refit_axis(
     y: np.ndarray, share: np.ndarray, count: float, eigenvalue: float, dof: float, pull: np.ndarray

@@ -59,7 +59,7 @@ class Table(NamedTuple):
     centre: np.ndarray
     n: int
 
-
+# %% ../../nbs/bayes/21_model.ipynb #158c6082
 @kernel(_nrt=False)
 def _fill(rows: np.ndarray, centre: np.ndarray, points: np.ndarray) -> bool:
     width, fits = points.shape[2], True
@@ -121,7 +121,7 @@ def _normalise(shares: np.ndarray, total: np.ndarray, scores: np.ndarray) -> Non
         for i in range(width):
             shares[k, i] *= total[i]
 
-# %% ../../nbs/bayes/21_model.ipynb #733c8a34
+# %% ../../nbs/bayes/21_model.ipynb #99837254
 class Shares(NamedTuple):
     """Responsibilities `of` (tiles, K, width), log densities `scores` (tiles, width), scratch."""
 
@@ -137,7 +137,7 @@ class Shares(NamedTuple):
         of = aligned(tiles, n_components, width)
         return cls(of, aligned(tiles, width), aligned(width), np.zeros(n_components))
 
-
+# %% ../../nbs/bayes/21_model.ipynb #1b64028d
 @kernel(_nrt=False)
 def expect(table: Table, mixture: Parameters, shares: Shares) -> float:
     """Fill `shares` and return the log-likelihood. The means are relative to `table.centre`."""
@@ -157,7 +157,7 @@ def expect(table: Table, mixture: Parameters, shares: Shares) -> float:
             total += table.mass[tile, i] * scores[tile, i]
     return total
 
-# %% ../../nbs/bayes/21_model.ipynb #99837254
+# %% ../../nbs/bayes/21_model.ipynb #458a5fbe
 @kernel(_nrt=False)
 def _read(of: np.ndarray, pairs: np.ndarray, rows: np.ndarray, apart: np.ndarray) -> None:
     tiles, n_components, width = of.shape
@@ -172,7 +172,7 @@ def _read(of: np.ndarray, pairs: np.ndarray, rows: np.ndarray, apart: np.ndarray
             together += first[k] * second[k]
         apart[edge] = max(float32(1) - together, float32(0))
 
-
+# %% ../../nbs/bayes/21_model.ipynb #46f7cbb1
 def read_shares(shares: Shares, n: int, pairs: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
     """Responsibilities (n, K) and, for `pairs` (E, 2) of rows, the chance (E,) of being apart."""
     edges = np.zeros((0, 2), np.int32) if pairs is None else np.asarray(pairs)
@@ -182,7 +182,7 @@ def read_shares(shares: Shares, n: int, pairs: ArrayLike | None) -> tuple[np.nda
     _read(shares.of, np.require(edges, np.int32, ["C", "W"]), rows, apart)
     return rows, apart
 
-# %% ../../nbs/bayes/21_model.ipynb #1b64028d
+# %% ../../nbs/bayes/21_model.ipynb #4eabaf4f
 class Prediction(NamedTuple):
     """Means over draws: `responsibilities` (n, K) and `apart` (E,), and `log_density` (n,)."""
 
@@ -205,7 +205,7 @@ def average(table: Table, parameters: Parameters, pairs: ArrayLike | None) -> Pr
         sums = [sums[0] + rows, sums[1] + apart, np.logaddexp(sums[2], scores)]
     return Prediction(sums[0] / n_draws, sums[1] / n_draws, sums[2] - math.log(n_draws))
 
-
+# %% ../../nbs/bayes/21_model.ipynb #55a27a75
 def predict(X: ArrayLike, parameters: Parameters, *, pairs: ArrayLike | None = None) -> Prediction:
     """Apply one mixture, or the average of draws of it, to the rows of `X` (n, d).
 
