@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from ..core.checks import check_integer
 from ..core.compile import kernel
 
-# %% ../../nbs/bayes/23_dram.ipynb #0433d7b9
+# %% ../../nbs/bayes/23_dram.ipynb #14baa384
 SHRINK = 5
 
 
@@ -28,7 +28,7 @@ class Proposals(NamedTuple):
     log_ratio: np.ndarray
     log_uniforms: np.ndarray
 
-
+# %% ../../nbs/bayes/23_dram.ipynb #4246f9ea
 def propose(rng: np.random.Generator, factor: np.ndarray, n: int) -> Proposals:
     """The random part of `n` steps. Leading axes of `factor` (..., d, d) lead in the result too."""
     *batch, d, _ = factor.shape
@@ -40,13 +40,13 @@ def propose(rng: np.random.Generator, factor: np.ndarray, n: int) -> Proposals:
     log_ratio = np.vecdot(first - second / 2, second).astype(float)
     return Proposals(jumps, log_ratio, -rng.standard_exponential((*batch, n, 2)))
 
-# %% ../../nbs/bayes/23_dram.ipynb #14baa384
+# %% ../../nbs/bayes/23_dram.ipynb #dce0e4f2
 @kernel
 def first_stage(current: float, first: float) -> float:
     """Log probability of accepting the first try, from the two log densities."""
     return min(first - current, 0.0) if math.isfinite(first) else -math.inf
 
-
+# %% ../../nbs/bayes/23_dram.ipynb #cb24395b
 @kernel
 def second_stage(current: float, first: float, second: float, log_ratio: float) -> float:
     """Log probability of accepting the second try after rejecting the first."""
@@ -82,7 +82,7 @@ class Adaptation:
         self.memory += n / 2 if change.min() > 0.5 and change.max() < 2 else 0
         self._factorise()
 
-# %% ../../nbs/bayes/23_dram.ipynb #1cb5755c
+# %% ../../nbs/bayes/23_dram.ipynb #b02ef983
 @dataclass(frozen=True)
 class Chain:
     """`draws` (n, d), their `log_density` (n,), and the `stage` (n,) accepted: 1, 2 or 0."""
@@ -96,7 +96,7 @@ class Chain:
         """The shares of all steps that moved at the first try and at the second."""
         return float(np.mean(self.stage == 1)), float(np.mean(self.stage == 2))
 
-
+# %% ../../nbs/bayes/23_dram.ipynb #427e5d62
 def _first_guess(x0: ArrayLike, covariance: ArrayLike | None) -> Adaptation:
     x = np.atleast_1d(np.array(x0, float))
     if x.ndim != 1 or x.size == 0 or not np.isfinite(x).all():

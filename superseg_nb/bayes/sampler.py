@@ -121,7 +121,7 @@ class Run(NamedTuple):
     draws: Parameters
     statistics: np.ndarray
 
-
+# %% ../../nbs/bayes/26_sampler.ipynb #40fb8be7
 def check_sampler(sampler: str, d: int) -> None:
     """Refuse an unknown sampler, or more columns than it can handle."""
     if d > (most := MAX_COLUMNS[check_choice("sampler", sampler, MAX_COLUMNS)]):
