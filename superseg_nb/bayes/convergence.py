@@ -34,7 +34,7 @@ def arviz() -> ModuleType:
 
     return arviz
 
-
+# %% ../../nbs/bayes/28_convergence.ipynb #4264ed7f
 def mixing(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """R-hat (m,) and bulk ESS (m,) of `values` (chain, draw, m)."""
     import xarray
@@ -46,7 +46,7 @@ def mixing(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         r_hat, ess = arviz().rhat(data)["x"].values, arviz().ess(data, method="bulk")["x"].values
     return np.nan_to_num(r_hat, nan=np.inf, posinf=np.inf), np.nan_to_num(ess)
 
-# %% ../../nbs/bayes/28_convergence.ipynb #4264ed7f
+# %% ../../nbs/bayes/28_convergence.ipynb #98ffb8c9
 def _apart(values: np.ndarray) -> np.ndarray:
     mean, variance = values.mean(axis=1), values.var(axis=1)
     batches = [
@@ -56,7 +56,7 @@ def _apart(values: np.ndarray) -> np.ndarray:
     far = (mean[:, None] - mean) ** 2 > 3**2 * (variance[:, None] + variance) / 2
     return (far & settled[:, None] & settled).any(axis=-1)
 
-
+# %% ../../nbs/bayes/28_convergence.ipynb #52e8b2f4
 def find_modes(values: np.ndarray, log_density: np.ndarray) -> list[tuple[int, ...]]:
     """Group the chains of `values` (chain, draw, m) by mode, highest mean `log_density` first."""
     apart = _apart(values) | _apart(values[:, values.shape[1] // 2 :])
@@ -80,7 +80,7 @@ class Mode(NamedTuple):
     def __str__(self) -> str:
         return f"largest R-hat {self.r_hat:.3f}, smallest bulk ESS {self.ess:.0f}"
 
-
+# %% ../../nbs/bayes/28_convergence.ipynb #2c83952e
 @dataclass(frozen=True)
 class Verdict:
     """The diagnostics of weights and means `overall` and within `modes`, the best mode first."""
@@ -111,14 +111,14 @@ class Verdict:
             lines += ["Estimates and predictions use mode 1 alone, so they understate the doubt."]
         return "\n".join(lines)
 
-# %% ../../nbs/bayes/28_convergence.ipynb #2c83952e
+# %% ../../nbs/bayes/28_convergence.ipynb #4f077f8f
 def _monitored(draws: Parameters) -> np.ndarray:
     """The means and, unless there is only one, the weights, side by side along the last axis."""
     *leading, n_components = draws.weights.shape
     means = draws.means.reshape(*leading, -1)
     return np.concatenate([draws.weights, means], axis=-1) if n_components > 1 else means
 
-
+# %% ../../nbs/bayes/28_convergence.ipynb #976cd682
 def judge(draws: Parameters, log_density: np.ndarray) -> Verdict:
     """The verdict on aligned `draws` with leading axes (chain, draw)."""
     values = _monitored(draws)
@@ -144,7 +144,7 @@ def _near_best(draws: Parameters, log_density: np.ndarray) -> np.ndarray:
         [stretches[i] for i in np.flatnonzero(distance <= max(1, distance.min()))]
     )
 
-# %% ../../nbs/bayes/28_convergence.ipynb #be9834f8
+# %% ../../nbs/bayes/28_convergence.ipynb #ff802421
 _DIMENSIONS = {
     "weights": (),
     "means": ("feature",),
@@ -181,7 +181,7 @@ class Posterior:
         columns = zip(STATISTICS, np.moveaxis(self.statistics, -1, 0), strict=True)
         return labelled({name: ((), a) for name, a in columns if not np.isnan(a).all()})
 
-
+# %% ../../nbs/bayes/28_convergence.ipynb #0370a5c2
 def labelled(variables: dict[str, tuple[tuple[str, ...], np.ndarray]]) -> "xarray.Dataset":
     """A Dataset from name: (dimensions after chain and draw, array), every dimension numbered."""
     import xarray

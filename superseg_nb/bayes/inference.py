@@ -55,7 +55,7 @@ class Fit:
         """The Bayesian information criterion; lower is better."""
         return self.n_parameters * math.log(len(self.responsibilities)) - 2 * self.log_likelihood
 
-
+# %% ../../nbs/bayes/29_inference.ipynb #d4da2cba
 def count_parameters(n_components: int, d: int, dof: float | None) -> int:
     """The free parameters of a mixture; `dof` counts only if it is learnt, that is, None."""
     return n_components * (1 + d * (d + 3) // 2 + d * (dof is None)) - 1
@@ -85,7 +85,7 @@ class Optimum(NamedTuple):
     log_likelihood: float
     scores: np.ndarray
 
-
+# %% ../../nbs/bayes/29_inference.ipynb #c9b7a66d
 def find_optima(
     table: Table, n_components: int, rng: np.random.Generator, starts: Sequence[dict[str, Any]]
 ) -> list[Optimum]:
