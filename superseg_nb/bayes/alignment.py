@@ -68,7 +68,12 @@ def align(draws: Parameters, log_density: np.ndarray) -> Parameters:
     def towards(reference: Parameters, some: Parameters) -> Parameters:
         return order_axes(order_components(some, reference), reference)
 
-    pivots = draws.take((np.arange(len(log_density)), log_density.argmax(axis=1)))
-    pivots = towards(canonical(pivots.take(log_density.max(axis=1).argmax())), pivots)
-    chains = [towards(pivots.take(c), draws.take(c)) for c in range(len(log_density))]
+    pivots: dict[int, Parameters] = {}
+    for chain in np.argsort(-log_density.max(axis=1), kind="stable").tolist():
+        own = draws.take((chain, [log_density[chain].argmax()]))
+        better = list(pivots.values()) or [canonical(own.take(0))]
+        matched = [towards(each, own).take(0) for each in better]
+        gaps = [np.square(a.means - b.means).sum() for a, b in zip(matched, better, strict=True)]
+        pivots[chain] = matched[np.argmin(gaps)]
+    chains = [towards(pivots[c], draws.take(c)) for c in range(len(log_density))]
     return Parameters(*map(np.stack, zip(*chains, strict=True)))

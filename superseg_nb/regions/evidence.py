@@ -116,7 +116,7 @@ def _context(graph: RegionGraph, views: list[np.ndarray], chances: np.ndarray) -
 def border_evidence(graph: RegionGraph, chances: np.ndarray, *, n_jobs: int = 1) -> np.ndarray:
     """Float32 evidence (F,E) about each border of `graph`, given its `chances` (E) so far."""
     views = _views(graph.inside)
-    jobs = (
+    jobs: tuple[Any, ...] = (
         partial(_describe, graph, graph.pairs, views, chances),
         partial(_context, graph, views, chances),
     )
