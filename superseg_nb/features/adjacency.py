@@ -56,7 +56,7 @@ def _number(
         numbers[i] = edge
     return count
 
-
+# %% ../../nbs/features/11_adjacency.ipynb #c9700247
 def distinct_pairs(ends: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct rows (E,2) of `labels[ends]`, low first, and each row's number (M,)."""
     head = np.full(labels.max(initial=0) + 1, -1, np.int32)

@@ -46,7 +46,7 @@ def _renumber(parent: np.ndarray) -> None:
         parent[node] = count if is_root else parent[parent[node]]
         count += is_root
 
-
+# %% ../../nbs/features/12_connectivity.ipynb #88bd051d
 @kernel
 def _link(
     starts: np.ndarray, values: np.ndarray, width: int, parent: np.ndarray, contacts: np.ndarray
@@ -73,7 +73,7 @@ def _link(
         contacts[i, 0], contacts[i, 1] = parent[contacts[i, 0]], parent[contacts[i, 1]]
     return int(count)
 
-
+# %% ../../nbs/features/12_connectivity.ipynb #78e3b734
 @kernel
 def _describe(
     starts: np.ndarray,
@@ -86,7 +86,7 @@ def _describe(
         sizes[of_run[run]] += starts[run + 1] - starts[run]
         labels[of_run[run]] = values[run]
 
-# %% ../../nbs/features/12_connectivity.ipynb #8e2a9218
+# %% ../../nbs/features/12_connectivity.ipynb #3753b40a
 def find_pieces(labels: np.ndarray) -> Pieces:
     """The pieces of a contiguous H×W int32 map of labels, in which 0 is the mask."""
     width, found = labels.shape[1], [np.zeros(1, np.intp)]  # run 0 is empty, and is the mask
@@ -105,7 +105,7 @@ def find_pieces(labels: np.ndarray) -> Pieces:
     _describe(starts, values, of_run, sizes, of_piece)
     return Pieces(starts, of_run, contacts, sizes, of_piece)
 
-
+# %% ../../nbs/features/12_connectivity.ipynb #da6e35ff
 @kernel
 def _paint(starts: np.ndarray, of_run: np.ndarray, values: np.ndarray, flat: np.ndarray) -> None:
     u = np.uint64
@@ -171,7 +171,7 @@ def _absorb(
         for piece in range(len(sizes)):
             parent[piece] = parent[parent[piece]]
 
-
+# %% ../../nbs/features/12_connectivity.ipynb #68bb7ebc
 def absorb(pieces: Pieces, colours: np.ndarray, smallest: int) -> np.ndarray:
     """A group (P,) for each piece, from their mean `colours` (P,C); the mask stays group 0.
 
@@ -185,7 +185,7 @@ def absorb(pieces: Pieces, colours: np.ndarray, smallest: int) -> np.ndarray:
     _renumber(groups)
     return groups.view(np.int32)
 
-# %% ../../nbs/features/12_connectivity.ipynb #68bb7ebc
+# %% ../../nbs/features/12_connectivity.ipynb #6883dba2
 @kernel
 def _sum_planes(planes: np.ndarray, numbered: np.ndarray, sums: np.ndarray) -> None:
     for c in range(0, len(planes), 3):
@@ -203,7 +203,7 @@ def label_means(planes: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np
     _sum_planes(planes.reshape(len(planes), -1), labels.reshape(-1), sums)
     return sums[:, : len(planes)] / np.maximum(sizes, 1)[:, None]
 
-
+# %% ../../nbs/features/12_connectivity.ipynb #1e4c1109
 def connect(labels: np.ndarray, channels: np.ndarray, smallest: int) -> np.ndarray:
     """Relabel an H×W int32 map in place as connected pieces 1..n, given C×H×W `channels`."""
     pieces = find_pieces(labels)

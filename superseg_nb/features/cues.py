@@ -62,7 +62,7 @@ def _walk_cracks(
         out[0, crack] = plane[after] - plane[before]
         out[1, crack] = gain * (plane[np.uint64(place + along)] - plane[np.uint64(place - along)])
 
-
+# %% ../../nbs/features/16_cues.ipynb #d7792f26
 @kernel
 def _add_cracks(found: np.ndarray, signs: np.ndarray, edges: np.ndarray, sums: np.ndarray) -> None:
     """Add the differences `found` (C,2,M) to their edges' `sums` (E,3+C)."""

@@ -63,7 +63,7 @@ class Blends:
             mixed[self.rows] = (1 - share) * mixed[self.ends[0]] + share * mixed[self.ends[1]]
         return mixed
 
-
+# %% ../../nbs/features/18_materials.ipynb #a48161af
 def _neighbours(graph: Graph, count: int) -> np.ndarray:
     """Each superpixel's eight longest-bordering neighbours (n,8), padded with itself."""
     owner, other = np.r_[graph.pairs, graph.pairs[:, ::-1]].T
@@ -74,7 +74,7 @@ def _neighbours(graph: Graph, count: int) -> np.ndarray:
     table[owner[rank < 8], rank[rank < 8]] = other[rank < 8]
     return table
 
-
+# %% ../../nbs/features/18_materials.ipynb #3432ff1c
 def find_blends(shades: np.ndarray, scatter: np.ndarray, areas: np.ndarray, graph: Graph) -> Blends:
     """The blends among superpixels of these `shades` (n,C) and inner `scatter` (n,)."""
     count = len(areas)

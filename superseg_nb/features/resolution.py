@@ -57,7 +57,7 @@ def _block_means(
                 for band in range(bands):
                     means[row, column, band] /= max(count, 1)
 
-
+# %% ../../nbs/features/17_resolution.ipynb #cb359a98
 def shrink(
     pixels: np.ndarray, valid: np.ndarray, factor: int, *, n_jobs: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +97,7 @@ def _candidates(padded: np.ndarray, i: int, j: int, names: np.ndarray, votes: np
             count += k == count
     return count
 
-
+# %% ../../nbs/features/17_resolution.ipynb #cf383092
 @kernel(_nrt=False)
 def _choose(
     channels: tuple[np.ndarray, ...],
@@ -156,7 +156,7 @@ class Atoms:
     parent: np.ndarray
     areas: np.ndarray
 
-
+# %% ../../nbs/features/17_resolution.ipynb #9a1dd349
 def _atoms(labels: np.ndarray, means: np.ndarray, smallest: int) -> Atoms:
     pieces = find_pieces(labels)
     groups = absorb(pieces, means[pieces.labels], smallest)
@@ -169,7 +169,7 @@ def _atoms(labels: np.ndarray, means: np.ndarray, smallest: int) -> Atoms:
     areas = np.bincount(groups, pieces.sizes)[1:].astype(np.int64)
     return Atoms(paint(pieces, groups, labels), graph, parent[1:] - 1, areas)
 
-
+# %% ../../nbs/features/17_resolution.ipynb #6a07fffc
 def enlarge(
     labels: np.ndarray,
     channels: np.ndarray,

@@ -128,7 +128,7 @@ def _smooth(padded: np.ndarray, limit: np.float32, out: np.ndarray, work: np.nda
             for x in range(width):
                 out[c, y, x] /= work[1, x]
 
-
+# %% ../../nbs/features/13_superpixels.ipynb #c735e717
 def noise_level(channels: np.ndarray, valid: np.ndarray) -> float:
     """The median distance between neighbouring valid pixels of C×H×W `channels`."""
     first, second = sample_pairs(np.moveaxis(channels, 0, 2), valid, size=511)

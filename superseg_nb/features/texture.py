@@ -60,7 +60,7 @@ def _count(
         for value in range(u(low), u(high + 1)):
             tally[value] = 0
 
-
+# %% ../../nbs/features/14_texture.ipynb #4efe8f98
 def medians_and_histograms(
     plane: np.ndarray, groups: tuple[np.ndarray, np.ndarray], *, bins: int = 0, centred: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -102,7 +102,7 @@ class TextureAxis:
         """Coordinates (n,) from histogram `counts` (n,C,bins) and median `colours` (n,c)."""
         return _describe(counts, colours) @ self.direction - self.offset
 
-
+# %% ../../nbs/features/14_texture.ipynb #552a8d80
 def fit_texture(counts: np.ndarray, colours: np.ndarray, *, balance: float = 1.0) -> TextureAxis:
     """One-dimensional MDS of the divergence plus `balance` times the mean squared colour gap."""
     described = _describe(counts, colours)
