@@ -27,7 +27,7 @@ def _add_rows(
         for column in range(values.shape[1]):
             out[target, column] += share * values[source, column]
 
-
+# %% ../../nbs/regions/33_graph.ipynb #aca6cfdb
 class Averager:
     """Row `sources[i]` counts towards row `targets[i]` of `n` rows, with `weights[i]`."""
 

@@ -103,7 +103,7 @@ def _tournament(costs: np.ndarray) -> np.ndarray:
         rounds.append(np.minimum(rounds[-1][::2], rounds[-1][1::2]))
     return np.concatenate([rounds[-1], *rounds[::-1]])
 
-
+# %% ../../nbs/regions/32_merging.ipynb #78f66a06
 def average_linkage(
     pairs: np.ndarray,
     lengths: np.ndarray,
