@@ -28,7 +28,7 @@ def _paints(rng: np.random.Generator, count: int, bands: int) -> np.ndarray:
         ):
             return paints
 
-
+# %% ../../nbs/evaluation/69_phantoms.ipynb #d3b1acc5
 def phantom(
     n_classes: int,
     *,
@@ -59,7 +59,7 @@ def phantom(
     picture *= 1 + shading * (x[..., None] / shape[1] - 0.5)
     return picture + rng.normal(size=picture.shape) * grain[truth], truth
 
-
+# %% ../../nbs/evaluation/69_phantoms.ipynb #e368d49b
 PHANTOMS: dict[str, dict[str, Any]] = {
     "plain": {},
     "noise-free": {"noise": 0},

@@ -52,7 +52,7 @@ class Survey:
         """The (n,d) colours and texture coordinate."""
         return np.c_[self.colours, 10 * axis(self.histograms, np.zeros((len(self.areas), 1)))]
 
-
+# %% ../../nbs/pipeline/53_choice.ipynb #4155b330
 def survey(
     scene: Scene, probes: tuple[np.ndarray, np.ndarray], columns: np.ndarray | None = None
 ) -> Survey:
@@ -73,7 +73,7 @@ def survey(
         colours, shades, scatter, histograms, blends, scene.areas, graph.pairs, graph.lengths
     )
 
-
+# %% ../../nbs/pipeline/53_choice.ipynb #08fdd228
 def pool(surveys: list[Survey]) -> tuple[Survey, TextureAxis]:
     """Several images' surveys as one, and the texture axis of its pure superpixels."""
     starts = np.cumsum([0] + [len(each.areas) for each in surveys])
@@ -99,7 +99,7 @@ def start_from(rows: np.ndarray, groups: np.ndarray) -> Table:
     sums = np.array([np.bincount(groups, column) for column in rows.T])
     return as_table((sums / np.bincount(groups).clip(1)).T[groups])
 
-
+# %% ../../nbs/pipeline/53_choice.ipynb #3952f2e1
 def _best_fit(rows: np.ndarray, count: int, seed: int, starts: Sequence[Table | None]) -> Fit:
     options: dict[str, Any] = {
         "family": "gaussian",
@@ -113,7 +113,7 @@ def _best_fit(rows: np.ndarray, count: int, seed: int, starts: Sequence[Table | 
     )
     return max(fits, key=lambda fit: fit.log_likelihood)
 
-
+# %% ../../nbs/pipeline/53_choice.ipynb #043b86bd
 def _one_more(rows: np.ndarray, fit: Fit) -> Table:
     """A start with the groups of `fit`, and a new one round the row that it explains worst."""
     groups, worst = (
@@ -125,7 +125,7 @@ def _one_more(rows: np.ndarray, fit: Fit) -> Table:
     )
     return start_from(rows, np.where(from_worst < from_own, len(fit.mode.weights), groups))
 
-
+# %% ../../nbs/pipeline/53_choice.ipynb #013b8c88
 def _generous_fit(rows: np.ndarray, seed: int) -> Fit:
     fits: list[Fit] = []
     evidence, costs = min(len(rows), 3000), []
@@ -139,7 +139,7 @@ def _generous_fit(rows: np.ndarray, seed: int) -> Fit:
             break
     return fits[np.argmin(costs)]
 
-# %% ../../nbs/pipeline/53_choice.ipynb #3952f2e1
+# %% ../../nbs/pipeline/53_choice.ipynb #99692e5a
 def _distance_from_mixes(point: np.ndarray, corners: np.ndarray) -> float:
     """How far `point` is from the convex hull of `corners`, by Frank–Wolfe steps."""
     corners = corners - point
@@ -149,7 +149,7 @@ def _distance_from_mixes(point: np.ndarray, corners: np.ndarray) -> float:
         nearest = nearest + step * np.clip(-(nearest @ step) / (step @ step + 1e-12), 0, 1)
     return float(np.linalg.norm(nearest))
 
-
+# %% ../../nbs/pipeline/53_choice.ipynb #f4374d30
 def _discard_ribbons(whole: Survey, groups: np.ndarray) -> np.ndarray:
     count, thin = groups.max() + 2, 0.45 * np.sqrt(whole.areas.mean())
     while len(present := np.unique(groups[groups >= 0])) > 1:
@@ -177,7 +177,7 @@ def _discard_ribbons(whole: Survey, groups: np.ndarray) -> np.ndarray:
             break
     return groups
 
-
+# %% ../../nbs/pipeline/53_choice.ipynb #0658d00d
 def find_groups(
     whole: Survey, table: np.ndarray, n_components: int | None, *, seed: int
 ) -> np.ndarray:

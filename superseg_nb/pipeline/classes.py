@@ -39,7 +39,7 @@ class Classes:
     settings: dict[str, Any]
     verdict: str | None
 
-
+# %% ../../nbs/pipeline/53_classes.ipynb #3c37e36a
 def check_classes(n_components: int | None, family: str, inference: str | None, seed: int) -> dict:
     """The settings of the classes method, checked, with defaults filled in."""
     if n_components is not None:
@@ -52,7 +52,7 @@ def check_classes(n_components: int | None, family: str, inference: str | None, 
         "seed": check_integer("seed", seed, minimum=0),
     }
 
-
+# %% ../../nbs/pipeline/53_classes.ipynb #174806a9
 def fit_classes(surveys: list[Survey], settings: dict[str, Any], *, n_jobs: int = -1) -> Classes:
     """Classes common to all `surveys`, under `settings` from `check_classes`."""
     whole, axis = pool(surveys)
@@ -80,7 +80,7 @@ def fit_classes(surveys: list[Survey], settings: dict[str, Any], *, n_jobs: int 
     chosen = {"method": "classes", "n_components": draws.weights.shape[1]}
     return Classes(axis, draws, settings | chosen, fit.verdict)
 
-# %% ../../nbs/pipeline/53_classes.ipynb #3c37e36a
+# %% ../../nbs/pipeline/53_classes.ipynb #d2fdaa24
 def apply_classes(scene: Scene, described: Survey, classes: Classes) -> Result:
     """The `Result` of labelling `scene`, `described` by its survey, with fitted `classes`."""
     table, count = described.table(classes.axis), classes.draws.weights.shape[1]
@@ -114,7 +114,7 @@ def apply_classes(scene: Scene, described: Survey, classes: Classes) -> Result:
         verdict=classes.verdict,
     )
 
-
+# %% ../../nbs/pipeline/53_classes.ipynb #29dfd1c9
 def segment_classes(
     scene: Scene,
     *,

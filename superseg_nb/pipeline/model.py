@@ -43,7 +43,7 @@ def _full_scales(dtype: str) -> list[int]:
         else {"uint8": [255], "bool": [1]}.get(dtype, [255, 65535])
     )
 
-
+# %% ../../nbs/pipeline/58_model.ipynb #2b186f19
 def _gain(ours: tuple[str, float], theirs: tuple[str, float]) -> float:
     """How many of their units make one of ours."""
     dim, bright = sorted([ours[1], theirs[1]])
@@ -66,7 +66,7 @@ def _check_bands(image: Image, bands: int, rgb: bool) -> None:
         )
         raise ValueError(f"{image.path or 'image'} is {found}, but the model is for {wanted}")
 
-
+# %% ../../nbs/pipeline/58_model.ipynb #ce01646e
 def _check_range(image: Image, palette: Palette) -> None:
     values = sample_pairs(image.pixels, image.valid)[0]
     low, high = palette.low.min(), palette.high.max()
@@ -76,7 +76,7 @@ def _check_range(image: Image, palette: Palette) -> None:
             f"was fitted on {low:.4g} to {high:.4g}: bring them to the same units"
         )
 
-
+# %% ../../nbs/pipeline/58_model.ipynb #0a07dc23
 def _with_masks(images: Any, masks: Any) -> Iterator[tuple[Any, Any]]:
     """Pairs of an image and its mask, from one image or several."""
     one_array = isinstance(images, np.ndarray) and images.ndim < 4
@@ -91,7 +91,7 @@ def _with_masks(images: Any, masks: Any) -> Iterator[tuple[Any, Any]]:
             raise ValueError("masks must have one entry for each of images")
         yield image, mask
 
-
+# %% ../../nbs/pipeline/58_model.ipynb #275df107
 def _shared_palette(images: list[Image]) -> Palette:
     pixels, valid = images[0].pixels, images[0].valid
     if len(images) > 1:

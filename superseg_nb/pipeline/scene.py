@@ -20,7 +20,7 @@ from ..features.resolution import Atoms, enlarge, shrink, working_size
 from ..features.superpixels import QUIET, noise_level, smooth, superpixels
 from ..features.table import paper_features
 
-# %% ../../nbs/pipeline/50_scene.ipynb #88d3f6b7
+# %% ../../nbs/pipeline/50_scene.ipynb #75deb540
 @dataclass(frozen=True, eq=False, repr=False)
 class Scene:
     """An `image` made ready for a method. All but `atoms` is at the working size h×w.
@@ -72,7 +72,7 @@ def _join(parts: list[np.ndarray]) -> np.ndarray:
 def _channels(levels: list[np.ndarray], palettes: tuple[Palette, ...]) -> np.ndarray:
     return _join([to_channels(x, rgb=p.rgb) for x, p in zip(levels, palettes, strict=True)])
 
-
+# %% ../../nbs/pipeline/50_scene.ipynb #6ddb578f
 def _full_size(
     sources: list[np.ndarray], palettes: tuple[Palette, ...], valid: np.ndarray
 ) -> tuple[Any, float]:
@@ -92,7 +92,7 @@ def _full_size(
     noise = noise_level(raw(sample), valid[sample])
     return (smoothed, max(QUIET, noise / 8)) if noise > QUIET else (raw, noise)
 
-# %% ../../nbs/pipeline/50_scene.ipynb #6ddb578f
+# %% ../../nbs/pipeline/50_scene.ipynb #6b07bfa4
 def prepare(
     image: Image,
     *,
@@ -145,7 +145,7 @@ def prepare(
         factor=factor,
     )
 
-
+# %% ../../nbs/pipeline/50_scene.ipynb #3db114cf
 def paper_table(scene: Scene, *, texture: bool = True, **options: Any) -> np.ndarray:
     """The (n,d) table x, y, Y, U, V, texture of `scene`; `options` are `paper_features`'s."""
     return paper_features(
