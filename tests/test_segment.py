@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from skimage import data, measure, transform
+from scipy import ndimage
+from skimage import data, io, measure, segmentation, transform
 
 import superseg_nb as ss
 from superseg_nb.evaluation.benchmark import evaluate
@@ -81,6 +82,25 @@ def test_threads_dtype_and_masked_values_change_nothing():
         assert np.array_equal(found.labels, expected.labels)
         assert np.array_equal(found.uncertainty, expected.uncertainty)
     assert not np.array_equal(ss.segment(PHOTO, mask=mask, seed=1).boundary, expected.boundary)
+
+
+def test_outlines_are_doubted_alike_in_the_map_the_table_and_the_files(tmp_path):
+    result = ss.segment(PHOTO)
+    edge = segmentation.find_boundaries(result.labels)
+    plain = result.atom_uncertainty[result.atoms - 1]
+    assert np.array_equal(result.uncertainty > plain, edge)
+    means = ndimage.mean(result.uncertainty, result.labels, result.table().label)
+    assert np.allclose(result.table().uncertainty, means)
+    paths = result.save(tmp_path)
+    assert np.array_equal(ss.load_result(tmp_path).uncertainty, result.uncertainty)
+    assert np.allclose(io.imread(paths["uncertainty"]) / 255, result.uncertainty, atol=0.002)
+    assert ss.segment(data.horse()).uncertainty.max() < result.uncertainty[edge].mean()
+
+
+def test_a_chessboard_keeps_its_squares():
+    board = data.checkerboard()
+    squares = measure.label((board > 127) + 1, connectivity=1)
+    assert ss.scores(ss.segment(board).labels, [squares]).covering > 0.95
 
 
 def test_a_border_seen_only_in_own_features_is_found():

@@ -30,7 +30,7 @@ from ..regions.cascade import build_hierarchy, load_calibration
 from ..regions.graph import RegionGraph
 from ..regions.hierarchy import Hierarchy, hierarchy_of, rank_by_area
 from ..regions.merging import meetings
-from ..regions.uncertainty import uncertainty
+from ..regions.uncertainty import outline_doubt, uncertainty
 
 # %% ../../nbs/pipeline/54_consensus.ipynb #df29a89f
 def _places(scene: Scene) -> np.ndarray:
@@ -234,6 +234,7 @@ def segment_consensus(
         atom_labels=rank_by_area(groups, atoms.areas),
         atom_uncertainty=uncertainty(hierarchy, groups, atoms.areas, pairs, boundary),
         pair_boundary=boundary.astype(np.float32),
+        outline_doubt=outline_doubt(groups, pairs, boundary),
         settings=settings | {"calibrated": calibrated, "inference": inference, "seed": seed},
         hierarchy=hierarchy,
         verdict=_verdict(fits),

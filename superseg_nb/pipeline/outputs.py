@@ -59,11 +59,13 @@ def find_result(path: str | os.PathLike[str]) -> Path:
 def _map(result: Any, name: str, dtype: type) -> np.ndarray:
     if name == "labels":
         return paint(result.atoms, result.atom_labels.astype(dtype))
-    values = (result.pair_boundary if name == "boundary" else result.atom_uncertainty).clip(0, 1)
-    values = (np.rint(values * 255) if dtype == np.uint8 else values).astype(dtype)
+
+    def convert(values: np.ndarray) -> np.ndarray:
+        return (np.rint(values * 255) if dtype == np.uint8 else values).astype(dtype)
+
     if name == "boundary":
-        return paint_borders(result.atoms, result.pairs, values)
-    return paint(result.atoms, values, masked=0 if dtype == np.uint8 else np.nan)
+        return paint_borders(result.atoms, result.pairs, convert(result.pair_boundary.clip(0, 1)))
+    return result.paint_uncertainty(convert, 0 if dtype == np.uint8 else np.nan)
 
 
 def _write_map(result: Any, name: str, path: Path) -> None:
@@ -99,6 +101,7 @@ def _write_result(result: Any, header: dict[str, Any], path: Path) -> None:
         arrays |= {"merges": result.hierarchy.merges, "levels": result.hierarchy.levels}
     header = header | {
         "shape": result.atoms.shape,
+        "outline_doubt": result.outline_doubt,
         "settings": result.settings,
         "details": list(result.details),
         "verdict": result.verdict,

@@ -8,6 +8,7 @@ __all__ = ['Maps', 'Segmentation', 'Result', 'mixture_result', 'load_result']
 # %% ../../nbs/pipeline/51_result.ipynb #d6ed2503
 import io
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +25,7 @@ from superseg_nb.pipeline.maps import (
     find_pairs,
     measure_atoms,
     measure_regions,
+    outline,
     paint,
     paint_borders,
 )
@@ -40,6 +42,23 @@ class Maps:
     atom_labels: np.ndarray
     atom_uncertainty: np.ndarray
     pair_boundary: np.ndarray
+    outline_doubt: float = 0.0
+
+    @cached_property
+    def _outline(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Flat index, atom and uncertainty of each pixel that `outline_doubt` raises."""
+        found = outline(self.atoms, self.atom_labels) if self.outline_doubt else np.empty(0, int)
+        atoms = self.atoms.take(found) - 1
+        return found, atoms, 1 - (1 - self.atom_uncertainty[atoms]) * (1 - self.outline_doubt)
+
+    def paint_uncertainty(
+        self, convert: Callable[[np.ndarray], np.ndarray], masked: float
+    ) -> np.ndarray:
+        """`uncertainty` with its values passed through `convert`, and `masked` behind the mask."""
+        painted = paint(self.atoms, convert(self.atom_uncertainty.clip(0, 1)), masked=masked)
+        found, _, doubt = self._outline
+        painted.put(found, convert(doubt.clip(0, 1)))
+        return painted
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -49,7 +68,7 @@ class Maps:
     @cached_property
     def uncertainty(self) -> np.ndarray:
         """float32 H×W in [0, 1]: how doubtful each pixel's label is; 0 where masked."""
-        return paint(self.atoms, self.atom_uncertainty.astype(np.float32).clip(0, 1))
+        return self.paint_uncertainty(lambda values: values.astype(np.float32), 0)
 
     @cached_property
     def boundary(self) -> np.ndarray:
@@ -140,6 +159,10 @@ class Result(Segmentation):
         count = self._mixture("classes").shape[1] if self.has_classes else self.atom_labels.max()
         columns = measure_regions(self.atom_labels, sums, boxes, int(count))
         doubt = np.bincount(self.atom_labels - 1, self.atom_uncertainty * sums[:, 0], count)
+        _, atoms, raised = self._outline
+        doubt += np.bincount(
+            self.atom_labels[atoms] - 1, raised - self.atom_uncertainty[atoms], count
+        )
         columns["uncertainty"] = doubt / np.where(columns["area"] > 0, columns["area"], np.nan)
         if self.atom_probabilities is not None and not self.has_classes:
             columns["component"] = np.zeros(count, np.int64)
@@ -251,6 +274,7 @@ def load_result(path: str | os.PathLike[str]) -> Result:
         atom_labels=arrays["atom_labels"],
         atom_uncertainty=arrays["atom_uncertainty"],
         pair_boundary=arrays["pair_boundary"],
+        outline_doubt=header.get("outline_doubt", 0.0),
         settings=header["settings"],
         hierarchy=hierarchy,
         atom_probabilities=arrays.get("atom_probabilities"),
