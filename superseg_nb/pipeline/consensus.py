@@ -188,13 +188,14 @@ def _touching(scene: Scene, graph: RegionGraph) -> RegionGraph:
 def _on_atoms(
     scene: Scene, hierarchy: Hierarchy, pairs: np.ndarray, chances: np.ndarray
 ) -> tuple[Hierarchy, np.ndarray]:
+    if scene.factor == 1:
+        return hierarchy, chances
     atoms = scene.atoms
     parents = atoms.parent[atoms.graph.pairs]
     order, levels = meetings(hierarchy, parents)
     by_order = np.argsort(order, kind="stable")
-    if scene.factor > 1:
-        edges = find_pairs(pairs, parents)
-        chances = np.where(edges < len(pairs), np.append(chances, 0)[edges], levels)
+    edges = find_pairs(pairs, parents)
+    chances = np.where(edges < len(pairs), np.append(chances, 0)[edges], levels)
     return hierarchy_of(len(atoms.parent), atoms.graph.pairs[by_order], levels[by_order]), chances
 
 # %% ../../nbs/pipeline/54_consensus.ipynb #4eef8bca

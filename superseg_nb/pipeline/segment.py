@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.checks import check_choice, check_integer, count_workers
+from ..core.checks import check_choice, check_integer, count_workers, one_blas_thread
 from ..core.image import Image
 from ..io.read import load_image
 from .consensus import deep_views, segment_consensus
@@ -76,6 +76,7 @@ def _for_backbone(image: Image) -> Image:
     return replace(image, rgb=bands == 3)
 
 # %% ../../nbs/pipeline/55_segment.ipynb #fc54fb03
+@one_blas_thread
 def segment(
     image: Any,
     *,

@@ -60,7 +60,7 @@ def rank_by_area(groups: np.ndarray, areas: np.ndarray) -> np.ndarray:
 # %% ../../nbs/regions/31_hierarchy.ipynb #d69f213d
 @dataclass(frozen=True, eq=False)
 class Hierarchy:
-    """`merges` (m×2) of touching atoms in order, and their rising `levels` (m) in [0, 1]."""
+    """`merges` (m×2; an atom of each region) in order, and their rising `levels` (m) in [0, 1]."""
 
     merges: np.ndarray
     levels: np.ndarray
