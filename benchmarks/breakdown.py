@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 from unittest.mock import patch
 
@@ -45,8 +46,8 @@ def stages() -> list[dict[str, Any]]:
 
     with ExitStack() as stack:
         for name, place in STAGES.items():
-            watch = patch(f"superseg_nb.pipeline.{place}")
-            stack.enter_context(watch).side_effect = partial(timed, name, watch.temp_original)
+            target = f"superseg_nb.pipeline.{place}"
+            stack.enter_context(patch(target, partial(timed, name, resolve_name(target))))
         total = sum(seconds(lambda photo: ss.segment(photo).labels, photo) for photo in photos)
     spent["the rest"] = total - spent.total()
     return [{"stage": name, "ms": round(1000 * s / len(photos), 1)} for name, s in spent.items()]
