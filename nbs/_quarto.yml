@@ -14,6 +14,7 @@ format:
     html-math-method: mathml  # drawn by the browser itself, so it needs no network
     highlight-style: a11y
     toc: true
+    tbl-colwidths: false  # let the browser fit columns to their content
     grid:
       sidebar-width: 280px
       body-width: 900px

@@ -18,7 +18,8 @@ from reference import reference_pages
 
 ROOT = Path(__file__).resolve().parents[1]
 STAGE = ROOT / "_proc"
-MANUAL = ["command-line", "inputs-and-outputs", "classes", "posterior", "accuracy", "performance"]
+MANUAL = ["command-line", "inputs-and-outputs", "classes", "superpixels", "posterior"]
+MANUAL += ["accuracy", "performance"]
 METHOD = {
     "features": "Features",
     "bayes": "The Bayesian mixture",
