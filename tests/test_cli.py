@@ -190,6 +190,8 @@ def test_ctrl_c_loses_nothing_finished(superseg, count):
     for number in range(count - 2):
         shutil.copy("in/a.png", f"in/{number}.png")
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    # A shell that runs the tests in the background leaves them, and their children, deaf to Ctrl-C.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen([*SUPERSEG, "segment", "in", "-j", "2", "-q"], **options) as process:
         while len(list(Path().glob("out/*.regions.csv"))) < 3 and process.poll() is None:
             time.sleep(0.005)
