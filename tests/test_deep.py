@@ -85,6 +85,14 @@ def test_grey_large_and_masked(options):
 
 @needs_extra
 @pytest.mark.slow
+@pytest.mark.parametrize("method", ["consensus", "classes"])
+def test_a_constant_image_is_one_region(method):
+    image = np.full((50, 60, 3), [9, 90, 200], np.uint8)
+    assert (ss.segment(image, features="dinov2", method=method).labels == 1).all()
+
+
+@needs_extra
+@pytest.mark.slow
 def test_borders_follow_pixels_and_not_patches():
     disk = np.hypot(*(np.indices((300, 300)) - 147.3)) < 93
     image = np.where(disk[..., None], [200, 60, 40], [40, 90, 160])

@@ -131,6 +131,12 @@ def test_sampling_is_recorded_and_claims_no_convergence():
     assert result.settings["inference"] == "dram" and result.verdict is None
 
 
+@pytest.mark.slow
+def test_checked_chains_give_a_verdict_on_every_mixture():
+    verdict = ss.segment(PHOTO, n_superpixels=4, inference="converged").verdict
+    assert sum(int(case.split(" of 20 mixtures")[0]) for case in verdict.split("; ")) == 20
+
+
 @pytest.mark.parametrize(
     "options, named",
     [

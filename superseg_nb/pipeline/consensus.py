@@ -80,7 +80,9 @@ def _rich_table(scene: Scene, graph: RegionGraph) -> tuple[np.ndarray, np.ndarra
 # %% ../../nbs/pipeline/54_consensus.ipynb #109c4df8
 def deep_views(scene: Scene) -> dict[str, np.ndarray]:
     """Views (n,·) of each superpixel by DINOv2; `leading` holds eight standardised components."""
-    vectors = tokens_at(patch_tokens(scene.levels[: len(scene.channels)] / LEVELS), _places(scene))
+    picture = scene.levels[: len(scene.channels)] / LEVELS
+    vectors = tokens_at(patch_tokens(picture), _places(scene))
+    vectors *= np.ptp(picture, axis=(1, 2)).any()  # a blank picture's tokens tell only their place
     centred = vectors - vectors.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=1, keepdims=True) + np.float32(1e-3)
     leading = _standard(_components(vectors, 8), 0.02)
@@ -114,7 +116,13 @@ def _vote(tables: list[Table], turn: int, pairs: np.ndarray, inference: str, see
         expect(whole, mode._replace(means=mode.means - whole.centre), shares)
         return Vote(*read_shares(shares, whole.n, pairs))
     fit = fit_mixture(
-        whole, count, inference=inference, variance_floor=_FLOOR, seed=seed, pairs=pairs
+        whole,
+        count,
+        inference=inference,
+        variance_floor=_FLOOR,
+        seed=seed,
+        pairs=pairs,
+        max_draws=2000 if count <= 4 else 500,
     )
     return Vote(fit.responsibilities, fit.apart, fit.verdict)
 
