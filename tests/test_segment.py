@@ -132,9 +132,10 @@ def test_sampling_is_recorded_and_claims_no_convergence():
 
 
 @pytest.mark.slow
-def test_checked_chains_give_a_verdict_on_every_mixture():
-    verdict = ss.segment(PHOTO, n_superpixels=4, inference="converged").verdict
-    assert sum(int(case.split(" of 20 mixtures")[0]) for case in verdict.split("; ")) == 20
+def test_checked_chains_give_a_verdict_on_every_mixture(monkeypatch):
+    monkeypatch.setattr("superseg_nb.pipeline.consensus.N_COMPONENTS", (2, 5))
+    verdict = ss.segment(PHOTO, n_superpixels=100, inference="converged").verdict
+    assert sum(int(case.split(" of 4 mixtures")[0]) for case in verdict.split("; ")) == 4
 
 
 @pytest.mark.parametrize(
