@@ -44,8 +44,8 @@ def roughness_histograms(
     bins = np.log2(1 + distance[inside]).astype(np.intp).clip(max=BINS - 1)
     found = np.bincount((labels[inside] - 1) * BINS + bins, minlength=labels.max() * BINS)
     tally = found.reshape(-1, BINS)
-    tally = tally + 4 * (tally.sum(axis=0) + 1e-9) / (tally.sum() + BINS * 1e-9)
-    return (20 * tally / tally.sum(axis=1, keepdims=True))[:, None]
+    padded = tally + 4 * (tally.sum(axis=0) + 1e-9) / (tally.sum() + BINS * 1e-9)
+    return (20 * padded / padded.sum(axis=1, keepdims=True))[:, None]
 
 # %% ../../nbs/features/18_materials.ipynb #4b5953c9
 @dataclass(frozen=True, eq=False)
