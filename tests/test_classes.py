@@ -1,5 +1,7 @@
 """The classes method and `ClassModel`, on phantoms whose truth is known."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image as Pillow
@@ -150,3 +152,11 @@ def test_misuse_is_named(slide, model, tmp_path):
     }.items():
         with pytest.raises(ValueError, match=message):
             misuse()
+
+
+def test_a_model_of_format_1_keeps_its_classes():
+    model = ClassModel.load(Path(__file__).parent / "data" / "format_1.model.npz")
+    colours = np.array([[30, 40, 160], [200, 60, 40], [230, 220, 120]])  # as fitted, dark to light
+    layout = np.array([[2, 0], [1, 2]]).repeat(40, axis=0).repeat(40, axis=1)
+    image = np.random.default_rng(1).normal(colours[layout], 5).astype(np.uint8)
+    assert np.mean(model.segment(image).labels == layout + 1) > 0.99
