@@ -1,3 +1,6 @@
+import signal
+import time
+
 import numpy as np
 import pytest
 
@@ -52,3 +55,28 @@ def test_other_weights_are_other_code(tmp_path, monkeypatch):
 
 def test_processes_keep_the_order():
     assert run_all(abs, range(-9, 0), n_jobs=2, progress=False) == list(range(9, 0, -1))
+
+
+def test_only_the_parent_answers_ctrl_c():
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        handlers = run_all(signal.getsignal, [signal.SIGINT] * 4, n_jobs=2, progress=False)
+        assert handlers == [signal.SIG_IGN] * 4
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:joblib")
+def test_an_abandoned_run_leaves_no_thread_at_work():
+    started, finished = [], []
+
+    def work(item):
+        started.append(item)
+        time.sleep(0.05 if item else 0)
+        finished.append(item)
+
+    answers = runner.run_each(work, range(400), n_jobs=2, threads=True, progress=False)
+    next(answers)
+    answers.close()
+    assert sorted(started) == sorted(finished) and 1 < len(started) < 400

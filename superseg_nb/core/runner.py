@@ -12,6 +12,8 @@ import functools
 import hashlib
 import json
 import os
+import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -43,6 +45,39 @@ def _numbered(function: Callable[[Any], Any], index: int, item: Any) -> tuple[in
     return index, function(item)
 
 # %% ../../nbs/core/05_runner.ipynb #13b5f971
+_DEAF = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+
+
+@contextlib.contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, previous)
+        yield
+
+# %% ../../nbs/core/05_runner.ipynb #aaf6e5e7
+@contextlib.contextmanager
+def _awaited(function: Callable[[Any], Any]) -> Iterator[Callable[[Any], Any]]:
+    under_way, changed, is_open = set(), threading.Condition(), True
+
+    def tracked(item: Any) -> Any:
+        under_way.add(threading.get_ident())
+        try:
+            return function(item) if is_open else None
+        finally:
+            with changed:
+                under_way.remove(threading.get_ident())
+                changed.notify()
+
+    try:
+        yield tracked
+    finally:
+        is_open = False
+        with changed:
+            changed.wait_for(lambda: not under_way, timeout=3)
+
+# %% ../../nbs/core/05_runner.ipynb #f6cfdbb5
 def run_each(
     function: Callable[[Any], Any],
     items: Sequence[Any],
@@ -62,14 +97,22 @@ def run_each(
         if items and (scheduler or workers > 1):
             import joblib
 
+            def start(work: Callable[[Any], Any], count: int, **backend: Any) -> Any:
+                pool = joblib.Parallel(
+                    count, return_as="generator_unordered", batch_size=1, **backend
+                )
+                return pool(joblib.delayed(_numbered)(work, *each) for each in enumerate(items))
+
             if scheduler:
                 stack.enter_context(_cluster(scheduler))
-            answers = joblib.Parallel(
-                -1 if scheduler else workers,
-                prefer="threads" if threads else "processes",
-                return_as="generator_unordered",
-                batch_size=1,
-            )(joblib.delayed(_numbered)(function, index, item) for index, item in enumerate(items))
+                answers = start(function, -1)
+            elif threads:
+                tracked = stack.enter_context(_awaited(function))
+                answers = start(tracked, workers, backend="threading")
+            else:
+                with _ignoring_ctrl_c():
+                    answers = start(function, workers, backend="loky", **_DEAF)
+            stack.callback(answers.close)
         if progress and len(items) > 1:
             from tqdm import tqdm
 
