@@ -90,7 +90,7 @@ def mst_sample(
 def aligned(*shape: int) -> np.ndarray:
     """Float32 zeros that start on a 64-byte boundary."""
     size = math.prod(shape)
-    memory = np.zeros(size + 16, float32)
+    memory = np.frombuffer(bytearray(4 * size + 64), float32)  # np.zeros would hand over the GIL
     start = -memory.__array_interface__["data"][0] % 64 // 4
     return memory[start : start + size].reshape(shape)
 

@@ -281,18 +281,20 @@ def _maximise(
 # %% ../../nbs/bayes/22_em.ipynb #ded8c6fd
 @kernel(_nrt=False)
 def _iterate(
-    table: Table,
+    tables: tuple[Table, Table, Table],
     mixture: Parameters,
     shares: Shares,
     space: Space,
+    uniforms: np.ndarray,
     settings: tuple,
-    first: int,
-    last: int,
 ) -> tuple[float, int]:
-    """Iterations `first` to `last`; those numbered below 1 are Gaussian."""
-    floor, dof, learn, tol = settings
+    """k-means on the first table, Gaussian iterations (below 1) on the second, then the third."""
+    floor, dof, learn, tol, kmeans_iter, gaussian_iter, max_iter = settings
+    _seed(tables[0], uniforms, mixture.means, shares)
+    _lloyd(tables[0], kmeans_iter, mixture.means, shares)
     previous, tails = -np.inf, mixture.dof
-    for iteration in range(first, last + 1):
+    for iteration in range(-gaussian_iter, max_iter + 1):
+        table = tables[1] if iteration < 1 else tables[2]
         for k in range(len(tails) if iteration == 1 else 0):
             for j in range(tails.shape[1]):
                 tails[k, j] = dof
@@ -329,16 +331,14 @@ def climb(
     mixture, shares = Parameters.zeros(n_components, d=d), Shares.empty(table, n_components)
     mixture.eigenvectors[:], mixture.eigenvalues[:], mixture.dof[:] = np.eye(d), floor, np.inf
     uniforms = rng.random((n_components, 2 + int(math.log(n_components))))
-    _seed(metric or table, uniforms, mixture.means, shares)
-    _lloyd(metric or table, kmeans_iter, mixture.means, shares)
-    given = (
+    settings = float(floor), float(dof or 8), dof is None, float(tol)
+    log_likelihood, iteration = _iterate(
+        (metric or table, tame or table, table),
         mixture,
         shares,
         Space.empty(table),
-        (float(floor), float(dof or 8), dof is None, float(tol)),
+        uniforms,
+        (*settings, kmeans_iter, gaussian_iter, max_iter),
     )
-    if tame:
-        _iterate(tame, *given, -gaussian_iter, 0)
-    log_likelihood, iteration = _iterate(table, *given, 1 if tame else -gaussian_iter, max_iter)
     mixture.means[:] += table.centre
     return mixture, shares, log_likelihood, iteration

@@ -8,7 +8,7 @@ __all__ = ['border_evidence', 'pair_evidence']
 # %% ../../nbs/regions/34_evidence.ipynb #44335380
 import operator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,18 +18,47 @@ from ..features.appearance import HISTOGRAMS
 from .graph import RegionGraph
 from .merging import average_linkage, meetings
 
+# %% ../../nbs/regions/34_evidence.ipynb #b6ecb919
+class _Views(NamedTuple):
+    """View v is `columns[:, bounds[v] : bounds[v + 1]]`."""
+
+    columns: np.ndarray
+    bounds: np.ndarray
+
+
+def _side_by_side(*views: np.ndarray) -> _Views:
+    bounds = np.cumsum([0, *(view.shape[1] for view in views)], dtype=np.uint64)
+    return _Views(np.ascontiguousarray(np.hstack(views, dtype=np.float32)), bounds)
+
+# %% ../../nbs/regions/34_evidence.ipynb #95017064
+@kernel
+def _distances(columns: np.ndarray, bounds: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
+    for view in range(len(out)):
+        for index in range(len(pairs)):
+            first, second = np.uint32(pairs[index, 0]), np.uint32(pairs[index, 1])
+            total = np.float32(0)
+            for column in range(bounds[view], bounds[view + 1]):
+                total += (columns[first, column] - columns[second, column]) ** 2
+            out[view, index] = np.sqrt(total)
+
+
+def _differences(views: _Views, pairs: np.ndarray) -> np.ndarray:
+    out = np.empty((len(views.bounds) - 1, len(pairs)), np.float32)
+    _distances(*views, pairs, out)
+    return out
+
 # %% ../../nbs/regions/34_evidence.ipynb #0ec847a3
 _MEASURED = {"colour", "squares", "energy", "place", "frame", *HISTOGRAMS}
 _SCALES = np.array([[0, 1, 2, 3], [5, 6, 7, 8], [10, 11, 12, 13]])
 
 
-def _views(inside: dict[str, np.ndarray]) -> list[np.ndarray]:
+def _views(inside: dict[str, np.ndarray], *more: np.ndarray) -> _Views:
     lightness, colour = inside["colour"][:, :1], inside["colour"][:, 1:]
     energy = np.log(inside["energy"] + np.float32(0.2))
     oriented = energy[:, _SCALES]
     by_scale = np.einsum("nsd->ns", oriented) / 4
     balance = np.hstack([by_scale, by_scale, energy[:, 4:15:5]])
-    return [
+    return _side_by_side(
         energy,
         lightness / 10,
         colour / 10,
@@ -37,23 +66,8 @@ def _views(inside: dict[str, np.ndarray]) -> list[np.ndarray]:
         (oriented - by_scale[:, :, None]).reshape(-1, 12),
         balance - np.einsum("ns->n", balance)[:, None] / 9,
         *(np.sqrt(inside[name]) for name in HISTOGRAMS),
-    ]
-
-# %% ../../nbs/regions/34_evidence.ipynb #851fd599
-@kernel
-def _distances(view: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
-    for index in range(len(pairs)):
-        first, second, total = np.uint32(pairs[index, 0]), np.uint32(pairs[index, 1]), np.float32(0)
-        for column in range(view.shape[1]):
-            total += (view[first, column] - view[second, column]) ** 2
-        out[index] = total
-
-
-def _differences(views: list[np.ndarray], pairs: np.ndarray) -> np.ndarray:
-    squares = np.empty((len(views), len(pairs)), np.float32)
-    for view, row in zip(views, squares, strict=True):
-        _distances(np.ascontiguousarray(view, np.float32), pairs, row)
-    return np.sqrt(squares)
+        *more,
+    )
 
 # %% ../../nbs/regions/34_evidence.ipynb #91c5bdb8
 def _traits(graph: RegionGraph, energy: np.ndarray, chances: np.ndarray) -> np.ndarray:
@@ -78,11 +92,11 @@ def _traits(graph: RegionGraph, energy: np.ndarray, chances: np.ndarray) -> np.n
 
 # %% ../../nbs/regions/34_evidence.ipynb #8bf3de76
 def _describe(
-    graph: RegionGraph, pairs: np.ndarray, views: list[np.ndarray], chances: np.ndarray
+    graph: RegionGraph, pairs: np.ndarray, views: _Views, chances: np.ndarray
 ) -> tuple[list[np.ndarray], np.ndarray]:
     swap = graph.areas[pairs[:, 0]] > graph.areas[pairs[:, 1]]
     ends = np.where(swap, pairs.T[::-1], pairs.T).astype(np.intp)
-    traits = _traits(graph, views[0], chances)
+    traits = _traits(graph, views.columns, chances)
     overall = np.einsum("tn,n->t", traits[:8], graph.areas / graph.areas.sum())
     down, across = np.abs(
         [place[ends[0]] - place[ends[1]] for place in graph.inside["place"].T[:2]]
@@ -91,7 +105,7 @@ def _describe(
     others = [values for name, values in graph.inside.items() if name not in _MEASURED]
     rows = [
         np.log(_differences(views, pairs) + np.float32(0.05)),
-        _differences(others, pairs),
+        *(_differences(_side_by_side(view), pairs) for view in others),
         traits.take(ends[0], axis=1),
         traits.take(ends[1], axis=1),
         np.array([down / distance, np.log(distance)]),
@@ -107,52 +121,58 @@ def _along(graph: RegionGraph) -> list[np.ndarray]:
     ]
 
 
-def _context(graph: RegionGraph, views: list[np.ndarray], chances: np.ndarray) -> np.ndarray:
+def _context(graph: RegionGraph, views: _Views, chances: np.ndarray) -> np.ndarray:
     smooth = graph.smoother((1 - chances) ** 2, own=0.2)
-    context = [smooth(smooth(view)) for view in (*views, graph.inside["texture"])]
+    context = views._replace(columns=smooth(smooth(views.columns)))
     return np.log(_differences(context, graph.pairs) + np.float32(0.05))
 
-
+# %% ../../nbs/regions/34_evidence.ipynb #ddc49c37
 def border_evidence(graph: RegionGraph, chances: np.ndarray, *, n_jobs: int = 1) -> np.ndarray:
     """Float32 evidence (F,E) about each border of `graph`, given its `chances` (E) so far."""
-    views = _views(graph.inside)
+    views = _views(graph.inside, graph.inside["texture"])
     jobs: tuple[Any, ...] = (
-        partial(_describe, graph, graph.pairs, views, chances),
         partial(_context, graph, views, chances),
+        partial(_describe, graph, graph.pairs, views._replace(bounds=views.bounds[:-1]), chances),
+        partial(_along, graph),
     )
-    (rows, ends), context = thread_map(operator.call, jobs, n_jobs if len(chances) > 2000 else 1)
+    threads = n_jobs if len(chances) > 2000 else 1
+    context, (rows, ends), along = thread_map(operator.call, jobs, threads)
     lengths = [np.log(graph.lengths)[None], graph.lengths / (graph.around(1.0) + 1)[ends]]
-    return np.concatenate([*rows, context, *lengths, *_along(graph)], dtype=np.float32)
+    return np.concatenate([*rows, context, *lengths, *along], dtype=np.float32)
 
 # %% ../../nbs/regions/34_evidence.ipynb #128809cb
 @kernel
-def _shorten(ways: np.ndarray, at_worst: bool) -> None:
-    onward = np.empty(len(ways), np.float32)
-    for via in range(len(ways)):
-        for end in range(len(ways)):
-            onward[end] = ways[via, end]
-        for start in range(len(ways)):
-            row, leg = ways[start], ways[start, via]
-            for end in range(len(row)):
-                way = max(leg, onward[end]) if at_worst else leg + onward[end]
-                row[end] = min(row[end], way)
-
-
-def _ways(graph: RegionGraph, costs: np.ndarray | float, *, at_worst: bool = False) -> np.ndarray:
-    ways = np.full((len(graph.areas),) * 2, 1 if at_worst else 30, np.float32)
-    ways[*graph.pairs.T] = ways[*graph.pairs.T[::-1]] = costs
-    _shorten(ways, at_worst)
-    return ways
+def _shorten(tables: np.ndarray) -> None:
+    """The last table keeps a way's worst leg, and the others the sum of its legs."""
+    onward = np.empty(tables.shape[2], np.float32)
+    for table in range(len(tables)):
+        ways, at_worst = tables[table], table == len(tables) - 1
+        for via in range(len(ways)):
+            for end in range(len(onward)):
+                onward[end] = ways[via, end]
+            for start in range(len(ways)):
+                leg = ways[start, via]
+                for end in range(len(onward) if leg < (1 if at_worst else 30) else 0):
+                    way = max(leg, onward[end]) if at_worst else leg + onward[end]
+                    ways[start, end] = min(ways[start, end], way)
 
 # %% ../../nbs/regions/34_evidence.ipynb #a9147d4c
 def _routes(graph: RegionGraph, pairs: np.ndarray, chances: np.ndarray) -> list[np.ndarray]:
-    first, second = pairs.T.astype(np.intp)
+    n, (low, high) = len(graph.areas), graph.pairs.T
+    ways = np.full((4, n, -(-n // 32) * 32), 30, np.float32)  # rows of whole vectors
+    ways[3] = 1
+    costs = chances + 0.01, chances**3 + 0.003, np.ones_like(chances), chances
+    ways[:, low, high] = ways[:, high, low] = costs
+    _shorten(ways)
+    found = ways.reshape(4, -1).take(pairs[:, 0] * ways.shape[2] + pairs[:, 1], axis=1)
+    return [found[3:], np.log(found[:3])]
+
+
+def _linked(graph: RegionGraph, pairs: np.ndarray, chances: np.ndarray) -> np.ndarray:
     linked = average_linkage(graph.pairs, graph.lengths, chances, graph.areas)
-    ways = [_ways(graph, costs)[first, second] for costs in (chances + 0.01, chances**3 + 0.003, 1)]
-    worst = _ways(graph, chances, at_worst=True)[first, second]
-    return [np.array([meetings(linked, pairs)[1], worst]), np.log(ways)]
+    return meetings(linked, pairs)[1][None]
 
-
+# %% ../../nbs/regions/34_evidence.ipynb #c3d7326b
 def pair_evidence(
     graph: RegionGraph, chances: np.ndarray, *, n_jobs: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -165,9 +185,11 @@ def pair_evidence(
     jobs: tuple[Any, ...] = (
         partial(_routes, graph, pairs, chances),
         lambda: _describe(graph, pairs, _views(graph.inside), chances),
+        partial(_linked, graph, pairs, chances),
     )
-    routes, (rows, _) = thread_map(operator.call, jobs, n_jobs if len(pairs) > 2000 else 1)
+    threads = n_jobs if len(pairs) > 2000 else 1
+    routes, (rows, _), linked = thread_map(operator.call, jobs, threads)
     touching = np.zeros((3, len(pairs)), np.float32)
     places = low * (2 * n - low - 3) // 2 + high - 1
     touching[:, places] = 1 - chances, np.log1p(graph.lengths), np.ones_like(chances)
-    return pairs, np.concatenate([*rows, touching, *routes], dtype=np.float32)
+    return pairs, np.concatenate([*rows, touching, linked, *routes], dtype=np.float32)
