@@ -22,7 +22,7 @@ import superseg_nb as ss
 STAGES = {
     "scaling, superpixels and their graph": "segment.prepare",
     "the paper's six channels": "consensus.paper_table",
-    "blurring": "consensus.scale_space",
+    "blurring": "scene.scale_space",
     "border cues": "consensus.border_cues",
     "appearance": "consensus.appearance",
     "twenty mixtures": "consensus._vote",

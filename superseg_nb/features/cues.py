@@ -79,6 +79,17 @@ def _add_cracks(found: np.ndarray, signs: np.ndarray, edges: np.ndarray, sums: n
         sums[edge, 2] += np.sqrt(colour)
 
 # %% ../../nbs/features/16_cues.ipynb #67a9e319
+@kernel
+def _sum_scales(
+    planes: np.ndarray, walk: tuple, edges: np.ndarray, found: np.ndarray, sums: np.ndarray
+) -> None:
+    places, steps, signs, width = walk
+    for scale in range(N_SCALES):
+        for channel in range(len(found)):
+            _walk_cracks(planes[scale + 1, channel], places, steps, width, scale, found[channel])
+        _add_cracks(found, signs, edges, sums[scale])
+
+# %% ../../nbs/features/16_cues.ipynb #85cde194
 def border_cues(space: np.ndarray, labels: np.ndarray, graph: Graph) -> np.ndarray:
     """Five cues at four scales (E,4,5) for the borders of `graph`, the adjacency of `labels`.
 
@@ -92,10 +103,8 @@ def border_cues(space: np.ndarray, labels: np.ndarray, graph: Graph) -> np.ndarr
     signs = np.sign(labels.take(second) - labels.take(first)).astype(np.float32)
     found = np.empty((space.shape[1], 2, len(places)), np.float32)
     sums = np.zeros((N_SCALES, len(graph.pairs), 3 + len(found)), np.float32)
-    for scale in range(N_SCALES):
-        for plane, out in zip(space[scale + 1], found, strict=True):
-            _walk_cracks(plane.reshape(-1), places, steps, padded, scale, out)
-        _add_cracks(found, signs, graph.crack_edges, sums[scale])
+    planes = space.reshape(*space.shape[:2], -1)
+    _sum_scales(planes, (places, steps, signs, padded), graph.crack_edges, found, sums)
     colour = np.sqrt(np.einsum("sec,sec->se", sums[..., 4:], sums[..., 4:]))
     cues = np.stack([*np.moveaxis(np.abs(sums[..., :4]), 2, 0), colour], axis=2)
     return np.moveaxis(cues, 0, 1) / graph.lengths.astype(np.float32)[:, None, None]

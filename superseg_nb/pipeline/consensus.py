@@ -6,7 +6,6 @@
 __all__ = ['N_COMPONENTS', 'deep_views', 'Vote', 'with_chance', 'with_votes', 'gather', 'region_graph', 'segment_consensus']
 
 # %% ../../nbs/pipeline/54_consensus.ipynb #162d0b2b
-import operator
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -17,10 +16,10 @@ import numpy as np
 from ..bayes.em import climb
 from ..bayes.inference import fit_mixture
 from ..bayes.model import Shares, Table, as_table, expect, read_shares
-from ..core.checks import once, thread_map
+from ..core.checks import once, run_jobs
 from ..core.store import shipped
 from ..features.appearance import appearance
-from ..features.cues import border_cues, scale_space
+from ..features.cues import border_cues
 from ..features.deep import patch_tokens, tokens_at
 from ..features.scaling import LEVELS
 from .maps import find_pairs
@@ -37,17 +36,12 @@ def _places(scene: Scene) -> np.ndarray:
     return (scene.centroids + 0.5) / scene.superpixels.shape
 
 
-def _space(scene: Scene) -> np.ndarray:
-    planes = scene.channels if scene.extra is None else np.vstack([scene.channels, scene.extra])
-    return scale_space(planes)
-
-
-def _measure(scene: Scene, space: np.ndarray) -> RegionGraph:
+def _measure(scene: Scene) -> RegionGraph:
     labels, graph, unit = scene.superpixels, scene.graph, min(scene.areas.sum(), 2**18)
     areas, place = (scene.areas / unit).astype(np.float32), scene.centroids / np.sqrt(unit)
     rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     framed = np.bincount(rim, minlength=len(areas) + 1)[1:] / areas
-    inside = appearance(space, labels, scene.areas) | {
+    inside = appearance(scene.space(), labels, scene.areas) | {
         "place": np.hstack([place, place**2], dtype=np.float32),
         "frame": framed[:, None].astype(np.float32),
     }
@@ -152,10 +146,10 @@ def gather(
     scene: Scene, *, deep: bool = False, inference: str = "em", seed: int = 0, n_jobs: int = 1
 ) -> tuple[RegionGraph, dict[str, list[Vote]]]:
     """The measured superpixels of `scene`, and the votes of the mixtures fitted to each table."""
-    space, views = once(lambda: _space(scene)), deep_views(scene) if deep else {}
-    measured = once(lambda: _measure(scene, space()))
+    views = deep_views(scene) if deep else {}
+    measured = once(lambda: _measure(scene))
     rich = once(lambda: _rich_table(scene, measured()))
-    cues = once(lambda: border_cues(space(), scene.superpixels, scene.graph).reshape(-1, 20))
+    cues = once(lambda: border_cues(scene.space(), scene.superpixels, scene.graph).reshape(-1, 20))
     tables = {
         "paper": once(lambda: _laid_out(paper_table(scene))),
         "rich": once(lambda: _laid_out(rich()[0])),
@@ -173,7 +167,7 @@ def gather(
         for number, name in enumerate(tables)
     }
     fits = [job for found in votes.values() for job in reversed(found)]
-    thread_map(operator.call, [tables["rich"], tables["paper"], cues, *fits], n_jobs)
+    run_jobs(cues, tables["paper"], tables["rich"], *fits, n_jobs=n_jobs)
     inside = measured().inside | {"texture": rich()[1]} | views
     graph = replace(measured(), inside=inside, along={"cues": cues()})
     return graph, {name: [each() for each in found] for name, found in votes.items()}

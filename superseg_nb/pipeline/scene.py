@@ -6,15 +6,18 @@
 __all__ = ['Scene', 'sources_of', 'prepare', 'paper_table']
 
 # %% ../../nbs/pipeline/50_scene.ipynb #5f983e30
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..core.checks import check_integer
+from ..core.checks import check_integer, once, run_jobs
 from ..core.image import Image, as_image
 from ..features.adjacency import Graph, adjacency, areas_and_centroids
 from ..features.colour import Palette, fill_masked, fit_palettes, to_channels
+from ..features.cues import scale_space
 from ..features.morphology import reconstruct
 from ..features.resolution import Atoms, enlarge, shrink, working_size
 from ..features.superpixels import QUIET, noise_level, smooth, superpixels
@@ -29,6 +32,7 @@ class Scene:
     filled in behind the mask `valid`. `levels` (C+F,h,w) is what they were made from, by
     `palettes`. `superpixels` holds 1..n and 0 where masked; `graph`, `areas` (n,) and
     `centroids` (n,2; row and column) describe them. A working pixel is `factor` pixels wide.
+    `space()` is the scale space of the channels and the extra ones, made when first asked for.
     """
 
     image: Image
@@ -43,6 +47,7 @@ class Scene:
     levels: np.ndarray
     palettes: tuple[Palette, ...]
     factor: int
+    space: Callable[[], np.ndarray]
 
     def __repr__(self) -> str:
         return f"Scene({self.image}, factor {self.factor}, {len(self.areas)} superpixels)"
@@ -100,6 +105,7 @@ def prepare(
     features: Any = None,
     radius: int = 0,
     compact: bool = False,
+    blur: bool = False,
     palettes: tuple[Palette, ...] | None = None,
     factor: int | None = None,
     n_jobs: int = -1,
@@ -108,6 +114,7 @@ def prepare(
 
     `radius` is the reconstruction's disk, in the image's pixels. `compact=True` gives SLICO
     proper. `palettes` and `factor` replace the scaling and shrinking that this image would choose.
+    `blur=True` has a spare thread make the scale space while the superpixels are found.
     """
     if n_superpixels is not None:
         n_superpixels = check_integer("n_superpixels", n_superpixels)
@@ -123,8 +130,12 @@ def prepare(
     levels[0] = reconstruct(levels[0], radius and max(round(radius / factor), 1), n_jobs=n_jobs)
     channels, own = _channels(levels, palettes), len(levels[0])
 
-    labels = superpixels(channels, valid, count, compact=compact, n_jobs=n_jobs)
-    graph, (areas, centroids) = adjacency(labels), areas_and_centroids(labels)
+    space = once(lambda: scale_space(channels))
+    find = partial(superpixels, channels, valid, count, compact=compact, n_jobs=n_jobs)
+    labels = run_jobs(find, *[space] * blur, n_jobs=n_jobs)[0]
+    graph, (areas, centroids) = run_jobs(
+        lambda: adjacency(labels), lambda: areas_and_centroids(labels), n_jobs=n_jobs
+    )
     if factor == 1:
         atoms = Atoms(labels, graph, np.arange(len(areas), dtype=np.int32), areas)
     else:
@@ -143,6 +154,7 @@ def prepare(
         levels=_join(levels),
         palettes=palettes,
         factor=factor,
+        space=space,
     )
 
 # %% ../../nbs/pipeline/50_scene.ipynb #3db114cf

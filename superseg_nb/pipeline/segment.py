@@ -119,7 +119,7 @@ def segment(
     shape: dict[str, Any] = {"n_superpixels": n_superpixels, "features": None if deep else features}
     common: dict[str, Any] = {"inference": inference, "seed": int(seed), "n_jobs": n_jobs}
     if method == "consensus":
-        scene = prepare(image, **shape, n_jobs=n_jobs)
+        scene = prepare(image, **shape, blur=True, n_jobs=n_jobs)
         result = segment_consensus(
             scene, n_segments=n_segments, deep=deep, calibrated=bool(calibrated), **common
         )

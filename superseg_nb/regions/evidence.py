@@ -6,13 +6,12 @@
 __all__ = ['border_evidence', 'pair_evidence']
 
 # %% ../../nbs/regions/34_evidence.ipynb #44335380
-import operator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core.checks import thread_map
+from ..core.checks import run_jobs
 from ..core.compile import kernel
 from ..features.appearance import HISTOGRAMS
 from .graph import RegionGraph
@@ -130,13 +129,12 @@ def _context(graph: RegionGraph, views: _Views, chances: np.ndarray) -> np.ndarr
 def border_evidence(graph: RegionGraph, chances: np.ndarray, *, n_jobs: int = 1) -> np.ndarray:
     """Float32 evidence (F,E) about each border of `graph`, given its `chances` (E) so far."""
     views = _views(graph.inside, graph.inside["texture"])
-    jobs: tuple[Any, ...] = (
+    context, (rows, ends), along = run_jobs(
         partial(_context, graph, views, chances),
         partial(_describe, graph, graph.pairs, views._replace(bounds=views.bounds[:-1]), chances),
         partial(_along, graph),
+        n_jobs=n_jobs if len(chances) > 2000 else 1,
     )
-    threads = n_jobs if len(chances) > 2000 else 1
-    context, (rows, ends), along = thread_map(operator.call, jobs, threads)
     lengths = [np.log(graph.lengths)[None], graph.lengths / (graph.around(1.0) + 1)[ends]]
     return np.concatenate([*rows, context, *lengths, *along], dtype=np.float32)
 
@@ -182,13 +180,12 @@ def pair_evidence(
     """
     n, (low, high) = len(graph.areas), graph.pairs.T.astype(np.intp)
     pairs = np.column_stack(np.triu_indices(n, 1)).astype(np.int32)
-    jobs: tuple[Any, ...] = (
+    routes, (rows, _), linked = run_jobs(
         partial(_routes, graph, pairs, chances),
         lambda: _describe(graph, pairs, _views(graph.inside), chances),
         partial(_linked, graph, pairs, chances),
+        n_jobs=n_jobs if len(pairs) > 2000 else 1,
     )
-    threads = n_jobs if len(pairs) > 2000 else 1
-    routes, (rows, _), linked = thread_map(operator.call, jobs, threads)
     touching = np.zeros((3, len(pairs)), np.float32)
     places = low * (2 * n - low - 3) // 2 + high - 1
     touching[:, places] = 1 - chances, np.log1p(graph.lengths), np.ones_like(chances)
