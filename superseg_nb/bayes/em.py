@@ -59,7 +59,7 @@ def _seed(table: Table, uniforms: np.ndarray, means: np.ndarray, shares: Shares)
                 _distances(table.points[tile], means[k], work)
                 part = float32(0)
                 for i in range(len(work)):
-                    work[i] = min(work[i], nearest[tile, i]) if k else work[i]
+                    work[i] = np.minimum(work[i], nearest[tile, i]) if k else work[i]
                     part += table.mass[tile, i] * work[i]
                 for i in range(len(work) if keep else 0):
                     nearest[tile, i] = work[i]

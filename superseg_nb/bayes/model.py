@@ -109,7 +109,7 @@ def _normalise(shares: np.ndarray, total: np.ndarray, scores: np.ndarray) -> Non
         scores[i], total[i] = -3e38, 0
     for k in range(n_components):
         for i in range(width):
-            scores[i] = max(scores[i], shares[k, i])
+            scores[i] = np.maximum(scores[i], shares[k, i])
     for k in range(n_components):
         for i in range(width):
             shares[k, i] = fast_exp(max(shares[k, i] - scores[i], float32(-40)))

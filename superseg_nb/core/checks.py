@@ -89,11 +89,13 @@ def run_jobs(*jobs: Callable[[], Any], n_jobs: int) -> list[Any]:
 # %% ../../nbs/core/01_checks.ipynb #034ec229
 def once(work: Callable[[], Answer]) -> Callable[[], Answer]:
     """`work`, done at the first call and remembered, whichever threads call it."""
-    lock, remembered = threading.Lock(), functools.cache(work)
+    lock, kept = threading.Lock(), list[Answer]()
 
     def answer() -> Answer:
         with lock:
-            return remembered()
+            if not kept:
+                kept.append(work())
+        return kept[0]
 
     return answer
 

@@ -65,7 +65,8 @@ def sample_pairs(
     y, x = np.divmod(where, width)
     beside = np.minimum(x + 1, width - 1)
     beside = np.where(valid[y, beside], beside, x)
-    first, second = (plain(pixels[y, at]).T.astype(np.float64, order="C") for at in (x, beside))
+    bands = np.arange(pixels.shape[2])[:, None]
+    first, second = (plain(pixels[y, at, bands]).astype(float, order="C") for at in (x, beside))
     return first, second
 
 # %% ../../nbs/features/08_scaling.ipynb #dc500d1a

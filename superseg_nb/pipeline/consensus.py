@@ -149,7 +149,6 @@ def gather(
     views = deep_views(scene) if deep else {}
     measured = once(lambda: _measure(scene))
     rich = once(lambda: _rich_table(scene, measured()))
-    cues = once(lambda: border_cues(scene.space(), scene.superpixels, scene.graph).reshape(-1, 20))
     tables = {
         "paper": once(lambda: _laid_out(paper_table(scene))),
         "rich": once(lambda: _laid_out(rich()[0])),
@@ -158,19 +157,20 @@ def gather(
         rows = np.hstack([_standard(_places(scene), 1e-3), views["leading"][:, :6]])
         tables["deep"] = once(lambda: _laid_out(rows))
 
-    def vote(number: int, name: str, turn: int) -> Vote:
-        stream = np.random.SeedSequence([seed, number, turn])
+    def cues() -> np.ndarray:
+        return border_cues(scene.space(), scene.superpixels, scene.graph).reshape(-1, 20)
+
+    def vote(name: str, turn: int) -> Vote:
+        stream = np.random.SeedSequence([seed, list(tables).index(name), turn])
         return _vote(tables[name](), turn, scene.graph.pairs, inference, stream)
 
-    votes = {
-        name: [once(partial(vote, number, name, turn)) for turn in range(len(N_COMPONENTS))]
-        for number, name in enumerate(tables)
-    }
-    fits = [job for found in votes.values() for job in reversed(found)]
-    run_jobs(cues, tables["paper"], tables["rich"], *fits, n_jobs=n_jobs)
+    turns = range(len(N_COMPONENTS))
+    jobs = {(name, turn): partial(vote, name, turn) for name in tables for turn in turns[::-1]}
+    along, *found = run_jobs(cues, *tables.values(), *jobs.values(), n_jobs=n_jobs)
+    votes = dict(zip(jobs, found[len(tables) :], strict=True))
     inside = measured().inside | {"texture": rich()[1]} | views
-    graph = replace(measured(), inside=inside, along={"cues": cues()})
-    return graph, {name: [each() for each in found] for name, found in votes.items()}
+    graph = replace(measured(), inside=inside, along={"cues": along})
+    return graph, {name: [votes[name, turn] for turn in turns] for name in tables}
 
 
 def region_graph(scene: Scene, **options: Any) -> RegionGraph:

@@ -152,7 +152,7 @@ def _shorten(tables: np.ndarray) -> None:
                 leg = ways[start, via]
                 for end in range(len(onward) if leg < (1 if at_worst else 30) else 0):
                     way = max(leg, onward[end]) if at_worst else leg + onward[end]
-                    ways[start, end] = min(ways[start, end], way)
+                    ways[start, end] = np.minimum(ways[start, end], way)
 
 # %% ../../nbs/regions/34_evidence.ipynb #a9147d4c
 def _routes(graph: RegionGraph, pairs: np.ndarray, chances: np.ndarray) -> list[np.ndarray]:

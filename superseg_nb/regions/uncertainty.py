@@ -8,15 +8,29 @@ __all__ = ['PLAUSIBLE_LEVELS', 'uncertainty', 'outline_doubt']
 # %% ../../nbs/regions/38_uncertainty.ipynb #bbc9e9a3
 import numpy as np
 
-from .hierarchy import Hierarchy
+from ..core.compile import kernel
+from .hierarchy import Hierarchy, find_root
 
 # %% ../../nbs/regions/38_uncertainty.ipynb #a550ac38
 PLAUSIBLE_LEVELS = np.linspace(0.1, 0.66, 12)
 
 
+@kernel
+def _grow(merges: np.ndarray, counts: np.ndarray, sizes: np.ndarray, out: np.ndarray) -> None:
+    parent = np.arange(len(sizes), dtype=np.int32)
+    for cut in range(len(counts)):
+        for index in range(counts[cut - 1] if cut else 0, counts[cut]):
+            keep = find_root(parent, np.int64(merges[index, 0]))
+            gone = find_root(parent, np.int64(merges[index, 1]))
+            parent[gone], sizes[keep] = keep, sizes[keep] + sizes[gone]
+        for atom in range(len(sizes)):
+            out[cut, atom] = sizes[find_root(parent, atom)]
+
+# %% ../../nbs/regions/38_uncertainty.ipynb #3479a584
 def _overlap(hierarchy: Hierarchy, groups: np.ndarray, areas: np.ndarray) -> np.ndarray:
-    cuts = [groups, *(hierarchy.cut(level=level) for level in PLAUSIBLE_LEVELS)]
-    own, *others = (np.bincount(cut, areas)[cut] for cut in cuts)
+    counts = np.searchsorted(hierarchy.levels, PLAUSIBLE_LEVELS.astype(np.float32), side="right")
+    own, others = np.bincount(groups, areas)[groups], np.empty((len(counts), len(areas)))
+    _grow(np.array(hierarchy.merges, np.int32, order="C"), counts, areas.astype(float), others)
     return (np.minimum(others, own) / np.maximum(others, own)).mean(axis=0)
 
 # %% ../../nbs/regions/38_uncertainty.ipynb #02494ee2
