@@ -72,6 +72,9 @@ def load_arrays(
     return arrays, found["header"]
 
 # %% ../../nbs/core/03_store.ipynb #9e49b7ee
+_DATA = str(files("superseg_nb") / "data")
+
+
 def shipped(name: str) -> Path:
     """The path of a weights file, in `SUPERSEG_WEIGHTS` if that is set, else in the package."""
-    return Path(os.environ.get("SUPERSEG_WEIGHTS") or str(files("superseg_nb") / "data"), name)
+    return Path(os.environ.get("SUPERSEG_WEIGHTS") or _DATA, name)

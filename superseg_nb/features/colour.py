@@ -7,15 +7,17 @@ __all__ = ['MAX_CHANNELS', 'to_channels', 'Palette', 'fit_palette', 'fit_palette
 
 # %% ../../nbs/features/09_colour.ipynb #551d2777
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from ..core.checks import thread_map
 from ..core.compile import kernel
 from ..core.image import row_strips
 from .scaling import LEVELS, plain, sample_pairs, to_levels, value_range
 
 # %% ../../nbs/features/09_colour.ipynb #36cdff2d
-_FINE = 2**16 - 1
+_FINE, _PART = 2**16 - 1, 40_000
 _shade = np.linspace(0, 1, LEVELS + 1)
 _LINEAR = np.where(_shade > 0.04045, ((_shade + 0.055) / 1.055) ** 2.4, _shade / 12.92)
 _LINEAR = (_LINEAR * _FINE).astype(np.float32)
@@ -24,9 +26,11 @@ _ROOT = np.where(_shade > 0.008856, np.cbrt(_shade), 7.787 * _shade + 16 / 116)
 
 
 @kernel
-def _lab(levels: np.ndarray, linear: np.ndarray, root: np.ndarray, lab: np.ndarray) -> None:
+def _lab(
+    levels: np.ndarray, linear: np.ndarray, root: np.ndarray, lab: np.ndarray, part: int
+) -> None:
     f, index = np.float32, np.uint16
-    for i in range(levels.shape[1]):
+    for i in range(np.uint64(part), np.uint64(min(part + _PART, levels.shape[1]))):
         r, g = linear[index(levels[0, i])], linear[index(levels[1, i])]
         b = linear[index(levels[2, i])]
         x = root[index(f(0.433953) * r + f(0.376219) * g + f(0.189828) * b + f(0.5))]
@@ -35,12 +39,13 @@ def _lab(levels: np.ndarray, linear: np.ndarray, root: np.ndarray, lab: np.ndarr
         lab[0, i], lab[1, i], lab[2, i] = f(116) * y - f(16), f(500) * (x - y), f(200) * (y - z)
 
 
-def to_channels(levels: np.ndarray, *, rgb: bool) -> np.ndarray:
+def to_channels(levels: np.ndarray, *, rgb: bool, n_jobs: int = 1) -> np.ndarray:
     """C×H×W int16 `levels` as float32 channels in the units of CIELAB."""
     if not rgb:
         return levels * np.float32(100 / LEVELS)
     lab = np.empty(levels.shape, np.float32)
-    _lab(levels.reshape(3, -1), _LINEAR, _ROOT, lab.reshape(3, -1))
+    convert = partial(_lab, levels.reshape(3, -1), _LINEAR, _ROOT, lab.reshape(3, -1))
+    thread_map(convert, range(0, lab[0].size, _PART), n_jobs)
     return lab
 
 # %% ../../nbs/features/09_colour.ipynb #028ae81b
@@ -71,16 +76,19 @@ class Palette:
     rgb: bool
     projection: np.ndarray | None = None
 
-    def levels(self, pixels: np.ndarray) -> np.ndarray:
+    def levels(self, pixels: np.ndarray, *, n_jobs: int = 1) -> np.ndarray:
         """H×W×B `pixels` as C×H×W int16 levels."""
         count = len(self.low) if self.projection is None else self.projection.shape[1]
         levels = np.empty((count, *pixels.shape[:2]), np.int16)
-        for rows in row_strips(pixels.shape, size=2**19):
+
+        def convert(rows: slice) -> None:
             strip = to_levels(pixels[rows], self.low, self.high)
             if self.projection is not None:
                 bands = strip.reshape(-1, len(self.low)).astype(np.float32)
                 strip = np.rint(bands @ self.projection).reshape(*strip.shape[:2], count)
             levels[:, rows] = np.moveaxis(strip, 2, 0)
+
+        thread_map(convert, row_strips(pixels.shape, size=2**18), n_jobs)
         return levels
 
 

@@ -32,14 +32,25 @@ def _blur(source: np.ndarray, gap: int, blurred: np.ndarray) -> None:
             row[x] = (left[x] + np.float32(2) * middle[x] + right[x]) * np.float32(1 / 16)
 
 # %% ../../nbs/features/16_cues.ipynb #f85214e7
+@kernel
+def _blur_all(channels: np.ndarray, space: np.ndarray) -> None:
+    count, height, width = channels.shape
+    for c in range(count):
+        for y in range(height + 2 * MARGIN):
+            source, row = channels[c, min(max(y - MARGIN, 0), height - 1)], space[0, c, y]
+            for x in range(width):
+                row[np.uint64(x + MARGIN)] = source[x]
+            for x in range(MARGIN):
+                row[x], row[MARGIN + width + x] = source[0], source[width - 1]
+        for scale in range(N_SCALES):
+            _blur(space[scale, c], 1 << scale, space[scale + 1, c])
+
+
 def scale_space(channels: np.ndarray) -> np.ndarray:
     """C×H×W `channels`, padded by `MARGIN`, and their four blurs: float32 (5, C, H+16, W+16)."""
     count, height, width = channels.shape
     space = np.empty((N_SCALES + 1, count, height + 2 * MARGIN, width + 2 * MARGIN), np.float32)
-    for index, channel in enumerate(channels):
-        space[0, index] = np.pad(channel, MARGIN, mode="edge")
-        for scale in range(N_SCALES):
-            _blur(space[scale, index], 2**scale, space[scale + 1, index])
+    _blur_all(np.ascontiguousarray(channels, np.float32), space)
     return space
 
 # %% ../../nbs/features/16_cues.ipynb #9284d0c6

@@ -41,7 +41,7 @@ def _measure(scene: Scene) -> RegionGraph:
     areas, place = (scene.areas / unit).astype(np.float32), scene.centroids / np.sqrt(unit)
     rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     framed = np.bincount(rim, minlength=len(areas) + 1)[1:] / areas
-    inside = appearance(scene.space(), labels, scene.areas) | {
+    inside = appearance(scene.space, labels, scene.areas) | {
         "place": np.hstack([place, place**2], dtype=np.float32),
         "frame": framed[:, None].astype(np.float32),
     }
@@ -158,7 +158,7 @@ def gather(
         tables["deep"] = once(lambda: _laid_out(rows))
 
     def cues() -> np.ndarray:
-        return border_cues(scene.space(), scene.superpixels, scene.graph).reshape(-1, 20)
+        return border_cues(scene.space, scene.superpixels, scene.graph).reshape(-1, 20)
 
     def vote(name: str, turn: int) -> Vote:
         stream = np.random.SeedSequence([seed, list(tables).index(name), turn])

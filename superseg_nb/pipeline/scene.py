@@ -30,9 +30,8 @@ class Scene:
 
     `channels` (C,h,w) and the user's `extra` (F,h,w) are float32 in the units of CIELAB, and
     filled in behind the mask `valid`. `levels` (C+F,h,w) is what they were made from, by
-    `palettes`. `superpixels` holds 1..n and 0 where masked; `graph`, `areas` (n,) and
-    `centroids` (n,2; row and column) describe them. A working pixel is `factor` pixels wide.
-    `space()` is the scale space of the channels and the extra ones, made when first asked for.
+    `palettes`. `superpixels` holds 1..n and 0 where masked; `areas` (n,) and `centroids`
+    (n,2; row and column) describe them. A working pixel is `factor` pixels wide.
     """
 
     image: Image
@@ -40,14 +39,29 @@ class Scene:
     extra: np.ndarray | None
     valid: np.ndarray
     superpixels: np.ndarray
-    graph: Graph
     areas: np.ndarray
     centroids: np.ndarray
-    atoms: Atoms
     levels: np.ndarray
     palettes: tuple[Palette, ...]
     factor: int
-    space: Callable[[], np.ndarray]
+    _graph: Callable[[], Graph]
+    _atoms: Callable[[], Atoms]
+    _space: Callable[[], np.ndarray]
+
+    @property
+    def graph(self) -> Graph:
+        """Which superpixels touch."""
+        return self._graph()
+
+    @property
+    def atoms(self) -> Atoms:
+        """The superpixels at full size."""
+        return self._atoms()
+
+    @property
+    def space(self) -> np.ndarray:
+        """The `scale_space` of the channels, the extra ones included."""
+        return self._space()
 
     def __repr__(self) -> str:
         return f"Scene({self.image}, factor {self.factor}, {len(self.areas)} superpixels)"
@@ -74,8 +88,11 @@ def _join(parts: list[np.ndarray]) -> np.ndarray:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def _channels(levels: list[np.ndarray], palettes: tuple[Palette, ...]) -> np.ndarray:
-    return _join([to_channels(x, rgb=p.rgb) for x, p in zip(levels, palettes, strict=True)])
+def _channels(
+    levels: list[np.ndarray], palettes: tuple[Palette, ...], n_jobs: int = 1
+) -> np.ndarray:
+    parts = zip(levels, palettes, strict=True)
+    return _join([to_channels(x, rgb=p.rgb, n_jobs=n_jobs) for x, p in parts])
 
 # %% ../../nbs/pipeline/50_scene.ipynb #6ddb578f
 def _full_size(
@@ -126,35 +143,38 @@ def prepare(
         small, valid = shrink(pixels, image.valid, factor, n_jobs=n_jobs)
         shrunk.append((small, rgb))
     palettes = palettes or fit_palettes(shrunk, valid)
-    levels = [fill_masked(p.levels(x), valid) for p, (x, _) in zip(palettes, shrunk, strict=True)]
+    levels = [
+        fill_masked(p.levels(x, n_jobs=n_jobs), valid)
+        for p, (x, _) in zip(palettes, shrunk, strict=True)
+    ]
     levels[0] = reconstruct(levels[0], radius and max(round(radius / factor), 1), n_jobs=n_jobs)
-    channels, own = _channels(levels, palettes), len(levels[0])
+    channels, own = _channels(levels, palettes, n_jobs), len(levels[0])
 
     space = once(lambda: scale_space(channels))
     find = partial(superpixels, channels, valid, count, compact=compact, n_jobs=n_jobs)
     labels = run_jobs(find, *[space] * blur, n_jobs=n_jobs)[0]
-    graph, (areas, centroids) = run_jobs(
-        lambda: adjacency(labels), lambda: areas_and_centroids(labels), n_jobs=n_jobs
-    )
-    if factor == 1:
-        atoms = Atoms(labels, graph, np.arange(len(areas), dtype=np.int32), areas)
-    else:
+    graph, (areas, centroids) = once(lambda: adjacency(labels)), areas_and_centroids(labels)
+
+    def atoms() -> Atoms:
+        if factor == 1:
+            return Atoms(labels, graph(), np.arange(len(areas), dtype=np.int32), areas)
         read, noise = _full_size([pixels for pixels, _ in sources], palettes, image.valid)
-        atoms = enlarge(labels, channels, factor, image.valid, read, noise=noise, n_jobs=n_jobs)
+        return enlarge(labels, channels, factor, image.valid, read, noise=noise, n_jobs=n_jobs)
+
     return Scene(
         image=image,
         channels=channels[:own],
         extra=None if features is None else channels[own:],
         valid=valid,
         superpixels=labels,
-        graph=graph,
         areas=areas,
         centroids=centroids,
-        atoms=atoms,
         levels=_join(levels),
         palettes=palettes,
         factor=factor,
-        space=space,
+        _graph=graph,
+        _atoms=once(atoms),
+        _space=space,
     )
 
 # %% ../../nbs/pipeline/50_scene.ipynb #3db114cf

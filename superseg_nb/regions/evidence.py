@@ -6,12 +6,14 @@
 __all__ = ['border_evidence', 'pair_evidence']
 
 # %% ../../nbs/regions/34_evidence.ipynb #44335380
+from collections.abc import Callable
 from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.checks import run_jobs
+from ..core.checks import once, run_jobs
 from ..core.compile import kernel
 from ..features.appearance import HISTOGRAMS
 from .graph import RegionGraph
@@ -26,8 +28,9 @@ class _Views(NamedTuple):
 
 
 def _side_by_side(*views: np.ndarray) -> _Views:
-    bounds = np.cumsum([0, *(view.shape[1] for view in views)], dtype=np.uint64)
-    return _Views(np.ascontiguousarray(np.hstack(views, dtype=np.float32)), bounds)
+    bounds = np.array([0, *accumulate(view.shape[1] for view in views)], np.uint64)
+    columns = np.hstack(views) if len(views) > 1 else views[0]
+    return _Views(np.ascontiguousarray(columns, np.float32), bounds)
 
 # %% ../../nbs/regions/34_evidence.ipynb #95017064
 @kernel
@@ -51,7 +54,7 @@ _MEASURED = {"colour", "squares", "energy", "place", "frame", *HISTOGRAMS}
 _SCALES = np.array([[0, 1, 2, 3], [5, 6, 7, 8], [10, 11, 12, 13]])
 
 
-def _views(inside: dict[str, np.ndarray], *more: np.ndarray) -> _Views:
+def _views(inside: dict[str, np.ndarray]) -> _Views:
     lightness, colour = inside["colour"][:, :1], inside["colour"][:, 1:]
     energy = np.log(inside["energy"] + np.float32(0.2))
     oriented = energy[:, _SCALES]
@@ -65,7 +68,7 @@ def _views(inside: dict[str, np.ndarray], *more: np.ndarray) -> _Views:
         (oriented - by_scale[:, :, None]).reshape(-1, 12),
         balance - np.einsum("ns->n", balance)[:, None] / 9,
         *(np.sqrt(inside[name]) for name in HISTOGRAMS),
-        *more,
+        inside["texture"],  # for the context alone
     )
 
 # %% ../../nbs/regions/34_evidence.ipynb #91c5bdb8
@@ -91,20 +94,22 @@ def _traits(graph: RegionGraph, energy: np.ndarray, chances: np.ndarray) -> np.n
 
 # %% ../../nbs/regions/34_evidence.ipynb #8bf3de76
 def _describe(
-    graph: RegionGraph, pairs: np.ndarray, views: _Views, chances: np.ndarray
+    graph: RegionGraph, pairs: np.ndarray, views: Callable[[], _Views], chances: np.ndarray
 ) -> tuple[list[np.ndarray], np.ndarray]:
     swap = graph.areas[pairs[:, 0]] > graph.areas[pairs[:, 1]]
     ends = np.where(swap, pairs.T[::-1], pairs.T).astype(np.intp)
-    traits = _traits(graph, views.columns, chances)
-    overall = np.einsum("tn,n->t", traits[:8], graph.areas / graph.areas.sum())
     down, across = np.abs(
         [place[ends[0]] - place[ends[1]] for place in graph.inside["place"].T[:2]]
     )
     distance = np.hypot(down, across) + np.float32(1e-3)
     others = [values for name, values in graph.inside.items() if name not in _MEASURED]
+    apart = [_differences(_side_by_side(values), pairs) for values in others]
+    columns, bounds = views()  # asked for last, since another thread may be making them
+    traits = _traits(graph, columns, chances)
+    overall = np.einsum("tn,n->t", traits[:8], graph.areas / graph.areas.sum())
     rows = [
-        np.log(_differences(views, pairs) + np.float32(0.05)),
-        *(_differences(_side_by_side(view), pairs) for view in others),
+        np.log(_differences(_Views(columns, bounds[:-1]), pairs) + np.float32(0.05)),
+        *apart,
         traits.take(ends[0], axis=1),
         traits.take(ends[1], axis=1),
         np.array([down / distance, np.log(distance)]),
@@ -128,10 +133,10 @@ def _context(graph: RegionGraph, views: _Views, chances: np.ndarray) -> np.ndarr
 # %% ../../nbs/regions/34_evidence.ipynb #ddc49c37
 def border_evidence(graph: RegionGraph, chances: np.ndarray, *, n_jobs: int = 1) -> np.ndarray:
     """Float32 evidence (F,E) about each border of `graph`, given its `chances` (E) so far."""
-    views = _views(graph.inside, graph.inside["texture"])
+    views = once(lambda: _views(graph.inside))
     context, (rows, ends), along = run_jobs(
-        partial(_context, graph, views, chances),
-        partial(_describe, graph, graph.pairs, views._replace(bounds=views.bounds[:-1]), chances),
+        lambda: _context(graph, views(), chances),
+        partial(_describe, graph, graph.pairs, views, chances),
         partial(_along, graph),
         n_jobs=n_jobs if len(chances) > 2000 else 1,
     )
@@ -182,7 +187,7 @@ def pair_evidence(
     pairs = np.column_stack(np.triu_indices(n, 1)).astype(np.int32)
     routes, (rows, _), linked = run_jobs(
         partial(_routes, graph, pairs, chances),
-        lambda: _describe(graph, pairs, _views(graph.inside), chances),
+        partial(_describe, graph, pairs, lambda: _views(graph.inside), chances),
         partial(_linked, graph, pairs, chances),
         n_jobs=n_jobs if len(pairs) > 2000 else 1,
     )
