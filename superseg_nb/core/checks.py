@@ -43,10 +43,12 @@ Answer = TypeVar("Answer")
 
 def count_workers(n_jobs: int) -> int:
     """The number of workers that `n_jobs` asks for."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     if check_integer("n_jobs", n_jobs, minimum=-(2**31)) == 0:
         raise ValueError("n_jobs must not be 0; use 1 for one core or -1 for all")
-    return int(n_jobs) if n_jobs > 0 else max((cores or 1) + 1 + int(n_jobs), 1)
+    if n_jobs > 0:
+        return int(n_jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max((cores or 1) + 1 + int(n_jobs), 1)
 
 
 @functools.cache

@@ -6,6 +6,7 @@
 __all__ = ['MAX_PIXELS', 'MAX_BANDS', 'Image', 'check_size', 'row_strips', 'as_image']
 
 # %% ../../nbs/core/02_image.ipynb #3c95ea53
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -69,7 +70,7 @@ def _bands_last(array: np.ndarray, channel_axis: int, name: str) -> np.ndarray:
 # %% ../../nbs/core/02_image.ipynb #175dfd14
 def row_strips(shape: tuple[int, ...], *, multiple: int = 1, size: int = 2**20) -> list[slice]:
     """Slices of rows that cover `shape`, each of about `size` values and a `multiple` of rows."""
-    rows = max(size // (int(np.prod(shape[1:])) * multiple), 1) * multiple
+    rows = max(size // (math.prod(shape[1:]) * multiple), 1) * multiple
     return [slice(top, min(top + rows, shape[0])) for top in range(0, shape[0], rows)]
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.checks import count_workers, thread_map
+from ..core.checks import thread_map
 from ..core.compile import kernel
 
 # %% ../../nbs/regions/35_network.ipynb #3a6f8208
@@ -23,23 +23,22 @@ def _forward(
     biases: np.ndarray,
     votes: np.ndarray,
     out: np.ndarray,
-    starts: np.ndarray,
+    start: int,
 ) -> None:
     hidden, last = np.empty(512, np.float32), len(inputs) - 1
-    for start in starts:
-        logits = out[start : start + 512]
-        for unit in range(len(biases)):
+    logits = out[start : start + 512]
+    for unit in range(len(biases)):
+        for case in range(len(logits)):
+            hidden[case] = biases[unit]
+        for row in range(0, len(inputs), 4):
+            a, b = inputs[row, start:], inputs[min(row + 1, last), start:]
+            c, d = inputs[min(row + 2, last), start:], inputs[min(row + 3, last), start:]
+            wa, wb = weights[row, unit], weights[row + 1, unit]
+            wc, wd = weights[row + 2, unit], weights[row + 3, unit]
             for case in range(len(logits)):
-                hidden[case] = biases[unit]
-            for row in range(0, len(inputs), 4):
-                a, b = inputs[row, start:], inputs[min(row + 1, last), start:]
-                c, d = inputs[min(row + 2, last), start:], inputs[min(row + 3, last), start:]
-                wa, wb = weights[row, unit], weights[row + 1, unit]
-                wc, wd = weights[row + 2, unit], weights[row + 3, unit]
-                for case in range(len(logits)):
-                    hidden[case] += wa * a[case] + wb * b[case] + wc * c[case] + wd * d[case]
-            for case in range(len(logits)):
-                logits[case] += votes[unit] * max(hidden[case], np.float32(0))
+                hidden[case] += wa * a[case] + wb * b[case] + wc * c[case] + wd * d[case]
+        for case in range(len(logits)):
+            logits[case] += votes[unit] * max(hidden[case], np.float32(0))
 
 # %% ../../nbs/regions/35_network.ipynb #acc50201
 class Network(NamedTuple):
@@ -59,9 +58,7 @@ class Network(NamedTuple):
             [self.weights, np.zeros_like(self.weights, shape=(3, len(self.votes)))]
         )
         given = np.ascontiguousarray(inputs, np.float32), padded, self.biases, self.votes, logits
-        starts = np.arange(0, len(logits), 512)
-        shares = np.array_split(starts, max(min(count_workers(n_jobs), len(starts) // 2), 1))
-        thread_map(partial(_forward, *given), shares, n_jobs)
+        thread_map(partial(_forward, *given), range(0, len(logits), 512), n_jobs)
         return 0.5 + 0.5 * np.tanh(logits / 2)
 
 # %% ../../nbs/regions/35_network.ipynb #5b38a137
