@@ -6,11 +6,14 @@
 __all__ = ['QUIET', 'noise_level', 'smooth', 'superpixels', 'slico']
 
 # %% ../../nbs/features/13_superpixels.ipynb #e736f7cb
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.checks import check_integer, count_workers, thread_map
+from ..core.checks import check_integer, count_workers, run_jobs, thread_map
 from ..core.compile import kernel
 from ..core.image import as_image
 from .colour import fill_masked, fit_palette, to_channels
@@ -36,20 +39,25 @@ def _grid(shape: tuple[int, ...], spacing: float) -> tuple[np.ndarray, int]:
 # %% ../../nbs/features/13_superpixels.ipynb #893d93a8
 @kernel
 def _nearest(
-    pixels: np.ndarray, centres: np.ndarray, stride: int, more: np.ndarray, best: np.ndarray
+    pixels: np.ndarray,
+    centres: np.ndarray,
+    first: int,
+    stride: int,
+    more: np.ndarray,
+    best: np.ndarray,
 ) -> None:
     u = np.uint64
     for row in range(3):
         for c in range(6, len(pixels)):
             for column in range(3):
-                shift, keep = u(row * stride + column), np.float32(c > 6)
+                shift, keep = u(first + row * stride + column), np.float32(c > 6)
                 for t in range(u(len(best))):
                     step = pixels[c, t] - centres[c, t + shift]
                     more[column, t] = keep * more[column, t] + step * step
         for t in range(u(len(best))):
             least = best[t] if row else np.int32(2**31 - 1)
             for column in range(3):
-                k = t + u(row * stride) + u(column)
+                k = t + u(first + row * stride) + u(column)
                 space = (pixels[0, t] - centres[0, k]) ** 2 + (pixels[1, t] - centres[1, k]) ** 2
                 colour = more[column, t] + (pixels[3, t] - centres[3, k]) ** 2
                 colour += (pixels[4, t] - centres[4, k]) ** 2 + (pixels[5, t] - centres[5, k]) ** 2
@@ -63,6 +71,7 @@ def _sweep(
     channels: np.ndarray,
     valid: np.ndarray,
     cells: np.ndarray,
+    first: int,
     stride: int,
     slots: np.ndarray,
     scale: np.float32,
@@ -84,9 +93,9 @@ def _sweep(
         for c in range(len(channels)):
             for t in range(len(best)):
                 pixels[3 + c, t] = channels[c, u(where[t])]
-        _nearest(pixels, centres, stride, more, best)
+        _nearest(pixels, centres, first, stride, more, best)
         for t in range(len(best)):
-            best[t] = t + (best[t] >> 2 & 3) * stride + (best[t] & 3)
+            best[t] = first + t + (best[t] >> 2 & 3) * stride + (best[t] & 3)
         if len(sums) == 0:
             for t in range(len(best)):
                 if inside[t]:
@@ -145,6 +154,24 @@ def smooth(channels: np.ndarray, noise: float) -> np.ndarray:
             noise /= 2
     return channels
 
+# %% ../../nbs/features/13_superpixels.ipynb #46ff3b7b
+class _Band(NamedTuple):
+    """The clusters that a thread owns, and the `cells` that it sweeps, from the `first`."""
+
+    clusters: slice
+    cells: np.ndarray
+    first: int
+
+
+def _bands(cells: np.ndarray, stride: int, count: int, margin: int) -> list[_Band]:
+    rows = cells.shape[1] // stride
+    count, bands = max(min(count, rows // 8), 1), []
+    for top, end in pairwise(rows * band // count for band in range(count + 1)):
+        first = max(top - margin, 0) * stride
+        swept = cells[:, first : (end + margin) * stride].copy()
+        bands.append(_Band(slice((top + 1) * stride + 1, (end + 1) * stride + 1), swept, first))
+    return bands
+
 # %% ../../nbs/features/13_superpixels.ipynb #cff1d667
 def superpixels(
     channels: np.ndarray,
@@ -153,10 +180,12 @@ def superpixels(
     *,
     compact: bool = True,
     n_jobs: int = 1,
+    meanwhile: Sequence[Callable[[], object]] = (),
 ) -> np.ndarray:
     """About `n_superpixels` connected labels 1..n, H×W int32, with 0 where `valid` is false.
 
-    `channels` is C×H×W float32 in the units of CIELAB, finite everywhere.
+    `channels` is C×H×W float32 in the units of CIELAB, finite everywhere. The last step needs one
+    thread only, and leaves the others to the jobs in `meanwhile`.
     """
     channels = smooth(channels, noise_level(channels, valid))
     least, most = (10**2, np.inf) if compact else (7**2, 10**2)
@@ -171,20 +200,23 @@ def superpixels(
     own[3 : 3 + len(planes)] = channels[:, middle[0], middle[1]]
     labels = np.empty(valid.shape, np.int32)
 
-    def sweep(slots: np.ndarray, rows: int = 0) -> np.ndarray:
-        sums = np.zeros((rows, depth + 1), np.float32)
-        scratch = np.zeros((3 + depth, count), np.float32), np.empty((3, count), np.int32)
-        _sweep(planes, valid.ravel(), cells, stride, slots, scale, centres, sums, labels, *scratch)
-        return sums.T
+    def sweep(slots: np.ndarray, rows: int, band: _Band) -> np.ndarray:
+        sums, size = np.zeros((rows, depth + 1), np.float32), band.cells.shape[1]
+        scratch = np.zeros((3 + depth, size), np.float32), np.empty((3, size), np.int32)
+        where = band.cells, band.first, stride, slots
+        _sweep(planes, valid.ravel(), *where, scale, centres, sums, labels, *scratch)
+        return sums[band.clusters]
 
     slots = np.ascontiguousarray(np.argwhere(np.ones(cells[2:].max(axis=1), bool)))
-    share = (3 * slots[:, 0] + slots[:, 1]) % 8
+    share, workers = (3 * slots[:, 0] + slots[:, 1]) % 8, count_workers(n_jobs)
+    bands = _bands(cells, stride, workers, margin=1)
     for turn in (0, 4, 2, 6, 1):
-        sums = sweep(slots[share == turn] if len(slots) >= 64 else slots, centres.shape[1])
-        np.divide(sums[:-1], sums[2], out=centres, where=sums[2] > 0)
-        centres[2] = 1 / np.clip(sums[-1], least, most)
-    thread_map(sweep, np.array_split(slots, count_workers(n_jobs)), n_jobs)
-    return connect(labels, channels, int(area / 4))
+        some = slots[share == turn] if len(slots) >= 64 else slots
+        sums = np.concatenate(thread_map(partial(sweep, some, centres.shape[1]), bands, n_jobs)).T
+        np.divide(sums[:-1], sums[2], out=own, where=sums[2] > 0)
+        own[2] = 1 / np.clip(sums[-1], least, most)
+    thread_map(partial(sweep, slots, 0), _bands(cells, stride, workers, margin=0), n_jobs)
+    return run_jobs(partial(connect, labels, channels, int(area / 4)), *meanwhile, n_jobs=n_jobs)[0]
 
 # %% ../../nbs/features/13_superpixels.ipynb #adbddcc6
 def slico(

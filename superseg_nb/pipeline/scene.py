@@ -8,12 +8,11 @@ __all__ = ['Scene', 'sources_of', 'prepare', 'paper_table']
 # %% ../../nbs/pipeline/50_scene.ipynb #5f983e30
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..core.checks import check_integer, once, run_jobs
+from ..core.checks import check_integer, once
 from ..core.image import Image, as_image
 from ..features.adjacency import Graph, adjacency, areas_and_centroids
 from ..features.colour import Palette, fill_masked, fit_palettes, to_channels
@@ -151,8 +150,9 @@ def prepare(
     channels, own = _channels(levels, palettes, n_jobs), len(levels[0])
 
     space = once(lambda: scale_space(channels))
-    find = partial(superpixels, channels, valid, count, compact=compact, n_jobs=n_jobs)
-    labels = run_jobs(find, *[space] * blur, n_jobs=n_jobs)[0]
+    labels = superpixels(
+        channels, valid, count, compact=compact, n_jobs=n_jobs, meanwhile=[space] * blur
+    )
     graph, (areas, centroids) = once(lambda: adjacency(labels)), areas_and_centroids(labels)
 
     def atoms() -> Atoms:
