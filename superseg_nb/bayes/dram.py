@@ -36,7 +36,8 @@ def propose(rng: np.random.Generator, factor: np.ndarray, n: int) -> Proposals:
     radius, angle = np.sqrt(-2 * np.log(1 - radius)), 2 * math.pi * angle
     first, second = radius * np.cos(angle), radius * np.sin(angle) / SHRINK
     jumps = np.empty((*batch, n, 2, d))
-    jumps[..., 0, :], jumps[..., 1, :] = first @ factor.mT, second @ factor.mT
+    for stage, normals in enumerate((first, second)):
+        np.matmul(normals, factor.mT, out=jumps[..., stage, :])
     log_ratio = np.vecdot(first - second / 2, second).astype(float)
     return Proposals(jumps, log_ratio, -rng.standard_exponential((*batch, n, 2)))
 

@@ -147,6 +147,15 @@ def sample_posterior(
     return posterior, mode, chosen[best].log_likelihood
 
 # %% ../../nbs/bayes/29_inference.ipynb #be28efc8
+def _one_chain(
+    table: Table, mode: Parameters, prior: Prior, rng: np.random.Generator, n_steps: int
+) -> Parameters:
+    chain = MixtureChain(table, mode, prior, rng, sampler="dram")
+    half = math.ceil(n_steps / chain.dram_steps / 2)
+    chain.run(half, adapt=True)
+    return order_components(chain.run(half).draws.take(slice(None, None, -(-half // 200))), mode)
+
+# %% ../../nbs/bayes/29_inference.ipynb #ab31e9cf
 def fit_mixture(
     X: ArrayLike | Table,
     n_components: int,
@@ -161,9 +170,10 @@ def fit_mixture(
     tol: float = 1e-3,
     metric: Table | None = None,
     n_steps: int | None = None,
+    start: Fit | None = None,
     n_chains: int = 4,
     max_draws: int = 2000,
-    seed: int | np.random.SeedSequence = 0,
+    seed: int | np.random.SeedSequence | np.random.Generator = 0,
     pairs: ArrayLike | None = None,
     n_jobs: int = 1,
 ) -> Fit:
@@ -172,13 +182,17 @@ def fit_mixture(
     No eigenvalue falls below `variance_floor`, in the units of `X`. `dof` holds the degrees of
     freedom fixed. `pairs` (E, 2) are the rows for which `apart` is wanted. `metric`, the iteration
     counts and `tol` are those of `bayes.em.climb`. "dram" takes `n_steps` per component, 2,000 by
-    default, of which half are warm-up. "converged" sets its own iteration counts, and runs
-    `n_chains` for up to `max_draws` each.
+    default, of which half are warm-up; it goes on from `start`, an earlier fit of the same model,
+    if given. "converged" sets its own iteration counts, and runs `n_chains` for up to `max_draws`
+    each.
     """
     table = X if isinstance(X, Table) else as_table(X)
     dof = check_model(table.n, n_components, family, variance_floor, dof)
-    if check_choice("inference", inference, ("em", "dram", "converged")) != "dram" and n_steps:
-        raise ValueError(f"n_steps belongs to inference='dram', not {inference!r}")
+    if check_choice("inference", inference, ("em", "dram", "converged")) != "dram":
+        for name in ["n_steps"] * bool(n_steps) + ["start"] * bool(start):
+            raise ValueError(f"{name} belongs to inference='dram', not {inference!r}")
+    if start and start.mode.means.shape != (n_components, len(table.centre)):
+        raise ValueError(f"start must have {n_components} components, and the columns of X")
     if inference != "em" and np.any(table.mass.ravel()[: table.n] != 1):
         raise ValueError("rows may be weighted only with inference='em'")
     rng, size = np.random.default_rng(seed), count_parameters(n_components, len(table.centre), dof)
@@ -195,6 +209,8 @@ def fit_mixture(
             max_draws=check_integer("max_draws", max_draws, minimum=8),
         )
         draws = posterior.best(200)
+    elif start:
+        mode, log_likelihood = start.mode, start.log_likelihood
     else:
         mode, shares, log_likelihood, _ = climb(
             table,
@@ -208,14 +224,8 @@ def fit_mixture(
         )
         if inference == "em":
             return Fit(*read_shares(shares, table.n, pairs), log_likelihood, size, mode)
+    if inference == "dram":
         n_steps = check_integer("n_steps", 2000 if n_steps is None else n_steps)
-        chain = MixtureChain(
-            table, mode, Prior.default(table, variance_floor, dof), rng, sampler="dram"
-        )
-        half = math.ceil(n_steps / chain.dram_steps / 2)
-        chain.run(half, adapt=True)
-        draws = order_components(
-            chain.run(half).draws.take(slice(None, None, -(-half // 200))), mode
-        )
+        draws = _one_chain(table, mode, Prior.default(table, variance_floor, dof), rng, n_steps)
     responsibilities, apart, _ = average(table, draws, pairs)
     return Fit(responsibilities, apart, log_likelihood, size, mode, draws, posterior)

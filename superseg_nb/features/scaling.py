@@ -35,16 +35,17 @@ def plain(pixels: np.ndarray) -> np.ndarray:
 def _widen(
     pixels: np.ndarray, valid: np.ndarray, top: int, ends: np.ndarray, places: np.ndarray
 ) -> None:
-    low, high = ends[0], ends[1]
-    for y in range(0, pixels.shape[0] - 1, 2):
-        for x in range(0, pixels.shape[1] - 1, 2):
-            if valid[y, x] & valid[y, x + 1] & valid[y + 1, x] & valid[y + 1, x + 1]:
+    low, high, u = ends[0], ends[1], np.uint64
+    for y in range(u(0), u(pixels.shape[0] - 1), u(2)):
+        for x in range(u(0), u(pixels.shape[1] - 1), u(2)):
+            below, right = y + u(1), x + u(1)
+            if valid[y, x] & valid[y, right] & valid[below, x] & valid[below, right]:
                 for band in range(pixels.shape[2]):
                     a = pixels[y, x, band]
                     if a > high[band] or a < low[band]:
-                        b, c = pixels[y, x + 1, band], pixels[y + 1, x, band]
-                        d = pixels[y + 1, x + 1, band]
-                        place = (top + y) * pixels.shape[1] + x
+                        b, c = pixels[y, right, band], pixels[below, x, band]
+                        d = pixels[below, right, band]
+                        place = (top + np.int64(y)) * pixels.shape[1] + np.int64(x)
                         if min(a, b, c, d) > high[band]:
                             high[band], places[1, band] = min(a, b, c, d), place
                         if max(a, b, c, d) < low[band]:

@@ -90,9 +90,12 @@ def _sweep(
             inside[t] = (down < cells[2, t]) & (right < cells[3, t])
             where[t] = (y * width + x) * inside[t]
             pixels[0, t], pixels[1, t] = np.float32(y) * scale, np.float32(x) * scale
-        for c in range(len(channels)):
+        for c in range(0, len(channels), 3):
+            second, third = min(c + 1, len(channels) - 1), min(c + 2, len(channels) - 1)
             for t in range(len(best)):
-                pixels[3 + c, t] = channels[c, u(where[t])]
+                at = u(where[t])
+                pixels[3 + c, t], pixels[3 + second, t] = channels[c, at], channels[second, at]
+                pixels[3 + third, t] = channels[third, at]
         _nearest(pixels, centres, first, stride, more, best)
         for t in range(len(best)):
             best[t] = first + t + (best[t] >> 2 & 3) * stride + (best[t] & 3)

@@ -69,13 +69,15 @@ def fit_each(
 
     def fit(k: int) -> Fit:
         streams = np.random.SeedSequence([seed, k]).spawn(N_STARTS)
-        modes = [fit_mixture(table, k, seed=stream, **model) for stream in streams]
+        rngs = [np.random.default_rng(stream) for stream in streams]
+        modes = [fit_mixture(table, k, seed=rng, **model) for rng in rngs]
         best = int(np.argmax([mode.log_likelihood for mode in modes]))
         if inference == "em":
             return modes[best]
-        return fit_mixture(
-            table, k, inference=inference, n_steps=n_steps, seed=streams[best], **model
-        )
+        onward: dict[str, Any] = {"seed": streams[best]}
+        if inference == "dram":
+            onward = {"seed": rngs[best], "start": modes[best]}
+        return fit_mixture(table, k, inference=inference, n_steps=n_steps, **onward, **model)
 
     return thread_map(fit, components[::-1], n_jobs)[::-1]
 
