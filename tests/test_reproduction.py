@@ -19,7 +19,7 @@ from superseg_nb.regions.selector import load_selector
 
 ROOT = Path(__file__).parents[1]
 QUIETLY = {"n_jobs": 1, "progress": False}
-FIGURES = json.loads((ROOT / "nbs/reproduction/80_figures.ipynb").read_text(encoding="utf-8"))
+FIGURES = json.loads((ROOT / "nbs/reproduction/800_figures.ipynb").read_text(encoding="utf-8"))
 CODE = [cell for cell in FIGURES["cells"] if cell["cell_type"] == "code"]
 
 
