@@ -7,6 +7,7 @@ from skimage import data, measure, transform
 from sklearn.gaussian_process import GaussianProcessRegressor
 
 import superseg_nb as ss
+from superseg_nb.bayes.inference import fit_mixture
 from superseg_nb.pipeline.paper import COMPONENTS
 from superseg_nb.regions import selector
 
@@ -117,3 +118,13 @@ def test_choosing_needs_no_scikit_learn():
         "sys.exit('sklearn' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_chain_from_an_earlier_fit_is_the_chain_that_would_have_followed_it():
+    rows, rng = np.random.default_rng(0).normal(size=(200, 2)), np.random.default_rng(1)
+    start, chain = fit_mixture(rows, 2, seed=rng), {"inference": "dram", "n_steps": 200}
+    resumed = fit_mixture(rows, 2, seed=rng, start=start, **chain)
+    assert np.array_equal(resumed.draws.means, fit_mixture(rows, 2, seed=1, **chain).draws.means)
+    for count, options in ((3, chain), (2, {})):
+        with pytest.raises(ValueError, match="start"):
+            fit_mixture(rows, count, start=start, **options)

@@ -10,9 +10,12 @@ from superseg_nb.features.adjacency import adjacency
 from superseg_nb.features.appearance import appearance
 from superseg_nb.features.cues import MARGIN, border_cues, scale_space
 from superseg_nb.regions.decision import least_loss
-from superseg_nb.regions.hierarchy import connected_groups
+from superseg_nb.regions.evidence import _routes
+from superseg_nb.regions.graph import RegionGraph
+from superseg_nb.regions.hierarchy import connected_groups, hierarchy_of
 from superseg_nb.regions.merging import average_linkage, meetings
 from superseg_nb.regions.network import Network
+from superseg_nb.regions.uncertainty import PLAUSIBLE_LEVELS, uncertainty
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -145,3 +148,29 @@ def test_cues_and_appearance_match_plain_array_arithmetic(seed, height, width, c
         net = steps.mean(axis=1)
         expected = np.abs(steps[0]).mean(), abs(net[0]), np.linalg.norm(net[1:])
         assert np.allclose(cues[0, [1, 3, 4]], expected, atol=1e-3)
+
+
+@given(seeds)
+def test_uncertainty_is_the_mean_shortfall_in_overlap_with_other_cuts(seed):
+    rng = np.random.default_rng(seed)
+    n, pairs = random_graph(rng)
+    hierarchy, areas = hierarchy_of(n, pairs, rng.uniform(size=len(pairs))), rng.integers(1, 9, n)
+    groups = hierarchy.cut(level=0.5)
+    ours, others = together(groups), [together(hierarchy.cut(level=x)) for x in PLAUSIBLE_LEVELS]
+    overlap = np.mean([(ours & each) @ areas / ((ours | each) @ areas) for each in others], axis=0)
+    agreeing = ~ours[*pairs.T] * 1.0
+    assert np.allclose(uncertainty(hierarchy, groups, areas, pairs, agreeing), 1 - overlap)
+
+
+@given(seeds)
+def test_routes_are_scipys_shortest_paths(seed):
+    rng = np.random.default_rng(seed)
+    n, pairs = random_graph(rng)
+    chances = rng.uniform(0.01, 1, len(pairs)).astype(np.float32)
+    graph = RegionGraph(np.ones(n), pairs, np.ones(len(pairs)), {}, {})
+    every = np.column_stack(np.triu_indices(n, 1))
+    (worst,), logs = _routes(graph, every, chances)
+    for found, costs in zip(logs, (chances + 0.01, chances**3 + 0.003, chances**0), strict=True):
+        ways = csgraph.shortest_path(coo_matrix((costs, pairs.T), (n, n)), directed=False)
+        assert np.allclose(np.exp(found), ways[*every.T].clip(max=30), rtol=1e-5)
+    assert np.array_equal(worst, meetings(hierarchy_of(n, pairs, chances), every)[1])

@@ -11,7 +11,7 @@ from superseg_nb.core.image import as_image
 from superseg_nb.evaluation.adherence import adherence
 from superseg_nb.evaluation.datasets import load_dataset
 from superseg_nb.features.adjacency import adjacency
-from superseg_nb.features.superpixels import slico
+from superseg_nb.features.superpixels import slico, superpixels
 from superseg_nb.io.read import read_image
 from superseg_nb.pipeline.scene import paper_table, prepare
 
@@ -168,3 +168,19 @@ def test_slico_adheres_no_worse_than_scikit_images(bsds500):
         )
     recall, leak = np.mean(gains, axis=0)
     assert recall > 0 > leak
+
+
+@given(
+    st.integers(20, 150),
+    st.integers(20, 150),
+    st.sampled_from([1, 3, 5]),
+    st.sampled_from([0.6, 1]),
+    st.integers(2, 9),
+    st.booleans(),
+)
+def test_superpixels_do_not_depend_on_the_threads(height, width, bands, share, n_jobs, compact):
+    rng = np.random.default_rng(height * width)
+    channels = ndimage.gaussian_filter(rng.normal(0, 80, (bands, height, width)), (0, 2, 2))
+    given = channels.astype(np.float32), rng.random((height, width)) < share, 1200
+    one, many = (superpixels(*given, compact=compact, n_jobs=n) for n in (1, n_jobs))
+    assert np.array_equal(one, many)
