@@ -171,6 +171,6 @@ def test_routes_are_scipys_shortest_paths(seed):
     every = np.column_stack(np.triu_indices(n, 1))
     (worst,), logs = _routes(graph, every, chances)
     for found, costs in zip(logs, (chances + 0.01, chances**3 + 0.003, chances**0), strict=True):
-        ways = csgraph.shortest_path(coo_matrix((costs, pairs.T), (n, n)), directed=False)
+        ways = csgraph.shortest_path(coo_matrix((costs, pairs.T), (n, n)).tocsr(), directed=False)
         assert np.allclose(np.exp(found), ways[*every.T].clip(max=30), rtol=1e-5)
     assert np.array_equal(worst, meetings(hierarchy_of(n, pairs, chances), every)[1])
