@@ -65,7 +65,7 @@ def test_the_force_on_the_means_is_near_the_float64_gradient(family):
     rows = make_blobs(1800, centers=5 * np.eye(3), random_state=0)[0]
     chain = chain_on(rows, 3, family)
     chain.run(60, adapt=True)
-    table, prior, frames, mixture, shares = chain.context
+    (table, prior, frames, mixture, shares), move = chain.context, chain.informed
 
     def height(means):
         parts = zip(means + table.centre, *mixture[2:], strict=True)
@@ -78,7 +78,7 @@ def test_the_force_on_the_means_is_near_the_float64_gradient(family):
     exact = np.einsum("kij,ki->kj", frames, np.reshape(rises, (3, 3)) / 2e-5)
 
     def error(rosters):
-        size = len(chain.tuning.curvature)
+        size = len(move.tuning.curvature)
         still, trail = (
             Metric(np.zeros(size), np.zeros((0, size)), np.zeros(0)),
             np.zeros((2, 2, size)),
@@ -87,8 +87,8 @@ def test_the_force_on_the_means_is_near_the_float64_gradient(family):
         return np.abs(trail[0, 0].reshape(3, -1)[:, :3] - exact).max() / exact.std()
 
     assert error(Rosters.choose(table, np.ones_like(shares.of), shares.scores)) < 1e-3
-    assert chain.rosters.sizes.sum() < 2.5 * len(rows) and error(chain.rosters) < 0.03
-    assert error(Rosters.choose(table, chain.peaks[:, ::-1], shares.scores)) > 1
+    assert move.rosters.sizes.sum() < 2.5 * len(rows) and error(move.rosters) < 0.03
+    assert error(Rosters.choose(table, move.peaks[:, ::-1], shares.scores)) > 1
 
 
 def test_a_wrong_roster_leaves_the_posterior_alone():
@@ -96,10 +96,11 @@ def test_a_wrong_roster_leaves_the_posterior_alone():
     chain = chain_on(x, 1, "gaussian")
     chain.run(100, adapt=True)
     listed = np.arange(320) % 5 > 0
-    peaks = listed.reshape(chain.peaks.shape).astype(float)
-    chain.rosters, chain.dram_steps = Rosters.choose(chain.table, peaks, chain.shares.scores), 0
+    move, scores = chain.informed, chain.context.shares.scores
+    peaks = listed.reshape(move.peaks.shape).astype(float)
+    move.rosters, chain.dram_steps = Rosters.choose(chain.table, peaks, scores), 0
     spread = chain.run(4000).draws.means.std()
-    assert chain.rosters.sizes == listed.sum()
+    assert move.rosters.sizes == listed.sum()
     assert spread == pytest.approx(x.std() / np.sqrt(320), rel=0.05)
     assert spread != pytest.approx(x[listed].std() / np.sqrt(listed.sum()), rel=0.05)
 

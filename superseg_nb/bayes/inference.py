@@ -9,7 +9,7 @@ __all__ = ['Fit', 'count_parameters', 'check_model', 'Optimum', 'find_optima', '
 import math
 import numbers
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,6 +76,19 @@ def check_model(
     if dof is not None and not (isinstance(dof, numbers.Real) and 0.5 <= dof <= 1000):
         raise ValueError(f"dof must be None or a number from 0.5 to 1000, not {dof!r}")
     return dof
+
+# %% ../../nbs/bayes/211_inference.ipynb #3f289c98
+def _check_inference(
+    table: Table, n_components: int, inference: str, n_steps: int | None, start: Fit | None
+) -> None:
+    check_choice("inference", inference, ("em", "dram", "converged"))
+    for name, given in {"n_steps": n_steps, "start": start}.items():
+        if given and inference != "dram":
+            raise ValueError(f"{name} belongs to inference='dram', not {inference!r}")
+    if start and start.mode.means.shape != (n_components, len(table.centre)):
+        raise ValueError(f"start must have {n_components} components, and the columns of X")
+    if inference != "em" and np.any(table.mass.ravel()[: table.n] != 1):
+        raise ValueError("rows may be weighted only with inference='em'")
 
 # %% ../../nbs/bayes/211_inference.ipynb #ac47bf7c
 class Optimum(NamedTuple):
@@ -147,15 +160,50 @@ def sample_posterior(
     return posterior, mode, chosen[best].log_likelihood
 
 # %% ../../nbs/bayes/211_inference.ipynb #be28efc8
-def _one_chain(
-    table: Table, mode: Parameters, prior: Prior, rng: np.random.Generator, n_steps: int
-) -> Parameters:
-    chain = MixtureChain(table, mode, prior, rng, sampler="dram")
-    half = math.ceil(n_steps / chain.dram_steps / 2)
-    chain.run(half, adapt=True)
-    return order_components(chain.run(half).draws.take(slice(None, None, -(-half // 200))), mode)
+class _Task(NamedTuple):
+    table: Table
+    n_components: int
+    model: dict[str, Any]
+    pairs: ArrayLike | None
+    rng: np.random.Generator
+
+    @property
+    def n_parameters(self) -> int:
+        return count_parameters(self.n_components, len(self.table.centre), self.model["dof"])
+
+    def averaged(self, draws: Parameters, mode: Parameters, log_likelihood: float) -> Fit:
+        responsibilities, apart, _ = average(self.table, draws, self.pairs)
+        return Fit(responsibilities, apart, log_likelihood, self.n_parameters, mode, draws)
 
 # %% ../../nbs/bayes/211_inference.ipynb #ab31e9cf
+def _by_em(task: _Task, tol: float, **iterations: Any) -> Fit:
+    table, n_components, model, pairs, rng = task
+    iterations = {name: check_integer(name, n, minimum=0) for name, n in iterations.items()}
+    mode, shares, log_likelihood, _ = climb(
+        table, n_components, rng, tol=tol, **model, **iterations
+    )
+    return Fit(*read_shares(shares, table.n, pairs), log_likelihood, task.n_parameters, mode)
+
+# %% ../../nbs/bayes/211_inference.ipynb #103f8563
+def _by_dram(task: _Task, start: Fit, n_steps: int) -> Fit:
+    prior = Prior.default(task.table, task.model["floor"], task.model["dof"])
+    chain = MixtureChain(task.table, start.mode, prior, task.rng, sampler="dram")
+    half = math.ceil(check_integer("n_steps", n_steps) / chain.dram_steps / 2)
+    chain.run(half, adapt=True)
+    draws = chain.run(half).draws.take(np.s_[:: -(-half // 200)])
+    return task.averaged(order_components(draws, start.mode), start.mode, start.log_likelihood)
+
+# %% ../../nbs/bayes/211_inference.ipynb #b5d8ef76
+def _by_chains(task: _Task, n_chains: int, max_draws: int, n_jobs: int) -> Fit:
+    table, n_components, model, _, rng = task
+    n_chains = check_integer("n_chains", n_chains)
+    max_draws = check_integer("max_draws", max_draws, minimum=8)
+    posterior, mode, log_likelihood = sample_posterior(
+        table, n_components, rng, [model] * 4, n_chains=n_chains, n_jobs=n_jobs, max_draws=max_draws
+    )
+    return replace(task.averaged(posterior.best(200), mode, log_likelihood), posterior=posterior)
+
+# %% ../../nbs/bayes/211_inference.ipynb #be19b248
 def fit_mixture(
     X: ArrayLike | Table,
     n_components: int,
@@ -188,44 +236,12 @@ def fit_mixture(
     """
     table = X if isinstance(X, Table) else as_table(X)
     dof = check_model(table.n, n_components, family, variance_floor, dof)
-    if check_choice("inference", inference, ("em", "dram", "converged")) != "dram":
-        for name in ["n_steps"] * bool(n_steps) + ["start"] * bool(start):
-            raise ValueError(f"{name} belongs to inference='dram', not {inference!r}")
-    if start and start.mode.means.shape != (n_components, len(table.centre)):
-        raise ValueError(f"start must have {n_components} components, and the columns of X")
-    if inference != "em" and np.any(table.mass.ravel()[: table.n] != 1):
-        raise ValueError("rows may be weighted only with inference='em'")
-    rng, size = np.random.default_rng(seed), count_parameters(n_components, len(table.centre), dof)
-    model: dict[str, Any] = {"floor": variance_floor, "dof": dof, "metric": metric}
-    posterior = None
+    _check_inference(table, n_components, inference, n_steps, start)
+    model = {"floor": variance_floor, "dof": dof, "metric": metric}
+    task = _Task(table, n_components, model, pairs, np.random.default_rng(seed))
     if inference == "converged":
-        posterior, mode, log_likelihood = sample_posterior(
-            table,
-            n_components,
-            rng,
-            [model] * 4,
-            n_chains=check_integer("n_chains", n_chains),
-            n_jobs=n_jobs,
-            max_draws=check_integer("max_draws", max_draws, minimum=8),
-        )
-        draws = posterior.best(200)
-    elif start:
-        mode, log_likelihood = start.mode, start.log_likelihood
-    else:
-        mode, shares, log_likelihood, _ = climb(
-            table,
-            n_components,
-            rng,
-            **model,
-            kmeans_iter=check_integer("kmeans_iter", kmeans_iter, minimum=0),
-            gaussian_iter=check_integer("gaussian_iter", gaussian_iter, minimum=0),
-            max_iter=check_integer("max_iter", max_iter, minimum=0),
-            tol=tol,
-        )
-        if inference == "em":
-            return Fit(*read_shares(shares, table.n, pairs), log_likelihood, size, mode)
-    if inference == "dram":
-        n_steps = check_integer("n_steps", 2000 if n_steps is None else n_steps)
-        draws = _one_chain(table, mode, Prior.default(table, variance_floor, dof), rng, n_steps)
-    responsibilities, apart, _ = average(table, draws, pairs)
-    return Fit(responsibilities, apart, log_likelihood, size, mode, draws, posterior)
+        return _by_chains(task, n_chains, max_draws, n_jobs)
+    fit = start or _by_em(
+        task, tol, kmeans_iter=kmeans_iter, gaussian_iter=gaussian_iter, max_iter=max_iter
+    )
+    return fit if inference == "em" else _by_dram(task, fit, 2000 if n_steps is None else n_steps)

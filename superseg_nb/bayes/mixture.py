@@ -6,10 +6,9 @@
 __all__ = ['MSTMixture']
 
 # %% ../../nbs/bayes/212_mixture.ipynb #aa62905d
-import dataclasses
 import math
 import warnings
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,10 +17,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from .alignment import canonical
-from .convergence import labelled
+from .convergence import Posterior, labelled
 from .density import mst_sample
 from .inference import check_model, count_parameters, find_optima, sample_posterior
-from .model import Parameters, Prediction, Table, as_table, average, predict
+from .model import Parameters, Table, as_table, average, predict
 from ..core.checks import check_choice, check_integer, count_workers
 
 if TYPE_CHECKING:
@@ -33,6 +32,29 @@ def _spreads(X: np.ndarray) -> np.ndarray:
     spreads = np.where(high > low, (high - low) / 2.563, np.ptp(X, axis=0) / 2.563)
     varies = spreads > 1e-14 * np.abs(X).max(axis=0)
     return np.where(varies, spreads, np.median(spreads[varies]) if varies.any() else 1.0)
+
+# %% ../../nbs/bayes/212_mixture.ipynb #ca8b17b1
+class _Units(NamedTuple):
+    scale: np.ndarray
+    common: float
+
+    @classmethod
+    def of(cls, X: np.ndarray) -> "_Units":
+        spreads = _spreads(X)
+        if spreads.max() <= 100 * spreads.min():
+            return cls(np.ones_like(spreads), float(np.median(spreads)))
+        return cls(spreads, 1.0)
+
+    @property
+    def log_volume(self) -> float:
+        return float(np.log(self.scale * self.common).sum())
+
+    def inward(self, X: np.ndarray) -> np.ndarray:
+        return X / (self.scale * self.common)
+
+    def outward(self, inner: Parameters) -> Parameters:
+        means = inner.means * self.common * self.scale
+        return inner._replace(means=means, eigenvalues=inner.eigenvalues * self.common**2)
 
 # %% ../../nbs/bayes/212_mixture.ipynb #068a8a3b
 def _robust_start(X: np.ndarray, table: Table) -> dict[str, Any]:
@@ -50,6 +72,58 @@ def _estimate(draws: Parameters) -> Parameters:
     return Parameters(draws.weights.mean(axis=0), draws.means.mean(axis=0), left @ right, *skewed)
 
 # %% ../../nbs/bayes/212_mixture.ipynb #e0fc3324
+class _Solution(NamedTuple):
+    estimate: Parameters
+    draws: Parameters
+    mode: Parameters
+    posterior: Posterior | None = None
+
+# %% ../../nbs/bayes/212_mixture.ipynb #292b131e
+def _chain_options(settings: dict[str, Any]) -> dict[str, Any]:
+    least = {"n_chains": 1, "n_warmup": 0, "n_draws": 8, "max_draws": 8}
+    counts = {name: check_integer(name, settings[name], minimum=n) for name, n in least.items()}
+    return counts | {name: settings[name] for name in ("sampler", "keep_adapting")}
+
+
+def _generator(random_state: int | np.random.RandomState | None) -> np.random.Generator:
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
+
+# %% ../../nbs/bayes/212_mixture.ipynb #ce70db6f
+def _solve(inner: np.ndarray, dof: float | None, settings: dict[str, Any]) -> _Solution:
+    options, n_init = _chain_options(settings), check_integer("n_init", settings["n_init"])
+    table, model = as_table(inner), {"floor": settings["variance_floor"], "dof": dof}
+    starts = ([model | _robust_start(inner, table), model] * n_init)[:n_init]
+    given = table, settings["n_components"], _generator(settings["random_state"]), starts
+    if check_choice("inference", settings["inference"], ("converged", "em")) == "em":
+        mode = canonical(find_optima(*given)[0].mode)
+        return _Solution(mode, mode, mode)
+    posterior, mode, _ = sample_posterior(
+        *given, n_jobs=count_workers(settings["n_jobs"]), **options
+    )
+    return _Solution(_estimate(posterior.best()), posterior.best(200), mode, posterior)
+
+# %% ../../nbs/bayes/212_mixture.ipynb #3ca3e1da
+def _datasets(inner: Posterior, units: _Units, n: int) -> tuple["xarray.Dataset", "xarray.Dataset"]:
+    outer = Posterior(units.outward(inner.draws), inner.statistics.copy(), inner.verdict)
+    outer.statistics[..., :2] -= n * units.log_volume
+    return outer.dataset(), outer.sample_stats()
+
+
+def _pointwise(inner: np.ndarray, chains: Parameters, units: _Units) -> "xarray.Dataset":
+    table, shape = as_table(inner), chains.weights.shape[:2]
+    scores = [average(table, chains.take(i), None).log_density for i in np.ndindex(shape)]
+    return labelled({"X": (("row",), np.reshape(scores, (*shape, -1)) - units.log_volume)})
+
+# %% ../../nbs/bayes/212_mixture.ipynb #e7775411
+def _simulate(
+    mixture: Parameters, scale: np.ndarray, n: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    counts = rng.multinomial(n, mixture.weights)
+    parts = zip(counts, mixture.means / scale, *mixture[2:], strict=True)
+    rows = np.vstack([mst_sample(*part, seed=rng) for part in parts]) * scale
+    return rows, np.repeat(np.arange(len(counts)), counts)
+
+# %% ../../nbs/bayes/212_mixture.ipynb #d35ba5ad
 class MSTMixture(DensityMixin, BaseEstimator):
     """A Bayesian mixture of multiple scaled t densities (Wilhelm and Wöhler 2017).
 
@@ -108,58 +182,28 @@ class MSTMixture(DensityMixin, BaseEstimator):
             delattr(self, name)
         rows = validate_data(self, X, dtype=np.float64)
         dof = check_model(len(rows), self.n_components, self.family, self.variance_floor, self.dof)
-        least = {"n_chains": 1, "n_warmup": 0, "n_draws": 8, "max_draws": 8}
-        budget: dict[str, Any] = {
-            k: check_integer(k, getattr(self, k), minimum=v) for k, v in least.items()
-        }
-        spreads = _spreads(rows)
-        shared = spreads.max() <= 100 * spreads.min()
-        self.scale_ = np.ones_like(spreads) if shared else spreads
-        self._unit = float(np.median(spreads)) if shared else 1.0
-        table = as_table(inner := rows / (self.scale_ * self._unit))
-        model = {"floor": self.variance_floor, "dof": dof}
-        starts = [model | _robust_start(inner, table), model] * check_integer("n_init", self.n_init)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        given = table, self.n_components, rng, starts[: self.n_init]
-        if check_choice("inference", self.inference, ("converged", "em")) == "em":
-            self._draws = estimate = self._mode = canonical(find_optima(*given)[0].mode)
-            self.converged_, self.verdict_ = False, None
-        else:
-            budget |= {"sampler": self.sampler, "keep_adapting": self.keep_adapting}
-            posterior, self._mode, _ = sample_posterior(
-                *given, n_jobs=count_workers(self.n_jobs), **budget
-            )
-            self._draws, estimate = posterior.best(200), _estimate(posterior.best())
-            self._chains, self.verdict_ = posterior.draws, posterior.verdict
-            posterior.statistics[..., :2] -= len(rows) * self._log_volume()
-            posterior = dataclasses.replace(posterior, draws=self._outward(posterior.draws))
-            self.posterior_, self.sample_stats_ = posterior.dataset(), posterior.sample_stats()
-            self.converged_ = self.verdict_.status == "converged"
+        self._units = units = _Units.of(rows)
+        self._solution = _solve(units.inward(rows), dof, self.get_params())
+        self.scale_, self.converged_, self.verdict_ = units.scale, False, None
+        if posterior := self._solution.posterior:
+            self.posterior_, self.sample_stats_ = _datasets(posterior, units, len(rows))
+            self.verdict_ = posterior.verdict
+            self.converged_ = posterior.verdict.status == "converged"
             if not self.converged_:
                 warnings.warn(str(self.verdict_), ConvergenceWarning, stacklevel=2)
-        self.weights_, self.means_, self.eigenvectors_, self.eigenvalues_, self.dof_ = (
-            self._outward(estimate)
-        )
+        estimate = units.outward(self._solution.estimate)
+        self.weights_, self.means_, self.eigenvectors_, self.eigenvalues_, self.dof_ = estimate
         self.n_parameters_ = count_parameters(self.n_components, rows.shape[1], dof)
         return self
 
-    def _outward(self, inner: Parameters) -> Parameters:
-        means = inner.means * self._unit * self.scale_
-        return inner._replace(means=means, eigenvalues=inner.eigenvalues * self._unit**2)
-
-    def _log_volume(self) -> float:
-        return float(np.log(self.scale_ * self._unit).sum())
-
     def _inward(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "means_")
-        return validate_data(self, X, dtype=np.float64, reset=False) / (self.scale_ * self._unit)
-
-    def _predict(self, X: ArrayLike) -> Prediction:
-        return predict(self._inward(X), self._draws)
+        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        return self._units.inward(rows)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Each component's probability (n, K), averaged over draws from the best mode."""
-        shares = self._predict(X).responsibilities.astype(float)
+        shares = predict(self._inward(X), self._solution.draws).responsibilities.astype(float)
         return shares / shares.sum(axis=1, keepdims=True)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -172,7 +216,7 @@ class MSTMixture(DensityMixin, BaseEstimator):
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
         """The log posterior predictive density (n,) of each row."""
-        return self._predict(X).log_density - self._log_volume()
+        return predict(self._inward(X), self._solution.draws).log_density - self._units.log_volume
 
     def score(self, X: ArrayLike, y: None = None) -> float:
         """The mean of `score_samples`."""
@@ -180,30 +224,19 @@ class MSTMixture(DensityMixin, BaseEstimator):
 
     def bic(self, X: ArrayLike) -> float:
         """The Bayesian information criterion at the EM optimum; lower is better."""
-        scores = predict(self._inward(X), self._mode).log_density - self._log_volume()
+        scores = predict(self._inward(X), self._solution.mode).log_density - self._units.log_volume
         return self.n_parameters_ * math.log(len(scores)) - 2 * float(scores.sum())
 
     def log_likelihood(self, X: ArrayLike) -> "xarray.Dataset":
         """Each row's log-likelihood under each draw (chain, draw, row), for ArviZ's LOO."""
-        table = as_table(self._inward(X))
-        if self.verdict_ is None:
+        inner = self._inward(X)
+        if self._solution.posterior is None:
             raise ValueError("log_likelihood needs draws; fit with inference='converged'")
-        shape = self._chains.weights.shape[:2]
-        scores = [average(table, self._chains.take(i), None).log_density for i in np.ndindex(shape)]
-        return labelled({"X": (("row",), np.reshape(scores, (*shape, -1)) - self._log_volume())})
+        return _pointwise(inner, self._solution.posterior.draws, self._units)
 
     def sample(self, n_samples: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """New rows (n, d) from the estimated mixture, and their components (n,)."""
         check_is_fitted(self, "means_")
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        counts = rng.multinomial(check_integer("n_samples", n_samples), self.weights_)
-        parts = zip(
-            counts,
-            self.means_ / self.scale_,
-            self.eigenvectors_,
-            self.eigenvalues_,
-            self.dof_,
-            strict=True,
-        )
-        rows = np.vstack([mst_sample(*part, seed=rng) for part in parts]) * self.scale_
-        return rows, np.repeat(np.arange(len(counts)), counts)
+        estimate = Parameters(*(getattr(self, f"{name}_") for name in Parameters._fields))
+        rng = _generator(self.random_state)
+        return _simulate(estimate, self.scale_, check_integer("n_samples", n_samples), rng)
