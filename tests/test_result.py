@@ -138,6 +138,21 @@ def test_any_bands_can_be_shown(n_bands):
     assert result.plot().axes[1].get_title() == f"{result.labels.max()} regions"
 
 
+@pytest.mark.parametrize(
+    ("shape", "step"), [((20, 30), 1), ((1, 9), 1), ((9, 1), 1), ((801, 31), 2), ((61, 4501), 9)]
+)
+def test_the_plot_shows_the_uncertainty_map_without_painting_it(shape, step):
+    result = make_result("consensus")
+    result.atoms = np.random.default_rng(0).integers(0, 21, shape, np.int32)
+    result.image, result.outline_doubt = as_image(np.zeros(shape)), 0.4
+    shown = result.plot().axes[2].images[0].get_array().filled(np.nan)
+    assert not {"labels", "uncertainty", "_outline"} & set(vars(result))
+    for doubt, same in [(0.4, True), (0.0, False)]:
+        other = dataclasses.replace(result, outline_doubt=doubt)
+        expected = np.where(other.labels > 0, other.uncertainty, np.nan)[::step, ::step]
+        assert np.array_equal(shown, expected, equal_nan=True) == same
+
+
 @pytest.mark.parametrize("method", ["consensus", "paper", "classes"])
 def test_a_saved_result_reloads_whole_and_saves_again(tmp_path, method):
     result = make_result(method)

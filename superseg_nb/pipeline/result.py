@@ -33,6 +33,21 @@ from .outputs import FORMAT, find_result, save_result
 from ..regions.hierarchy import Hierarchy, connected_groups, rank_by_area
 
 # %% ../../nbs/pipeline/503_result.ipynb #7cc51a28
+def _for_screen(array: np.ndarray) -> np.ndarray:
+    return thin(thin(array), longest=720)
+
+# %% ../../nbs/pipeline/503_result.ipynb #84a7039b
+def _outline_on_screen(atoms: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    (height, width), own = atoms.shape, paint(_for_screen(atoms), labels)
+    rows, columns = map(_for_screen, np.broadcast_arrays(*np.indices(atoms.shape, sparse=True)))
+    found = np.zeros(own.shape, bool)
+    for down, right in [(-1, 0), (1, 0), (0, -1), (0, 1)]:
+        y, x = (rows[:, :1] + down).clip(0, height - 1), (columns[:1] + right).clip(0, width - 1)
+        near = paint(atoms[y, x], labels)
+        found |= (near != own) & (near > 0)
+    return found & (own > 0)
+
+# %% ../../nbs/pipeline/503_result.ipynb #f6a362b0
 @dataclass(eq=False, repr=False, kw_only=True)
 class Maps:
     """The maps of a segmentation, painted on demand from values per atom and per pair of atoms."""
@@ -44,12 +59,16 @@ class Maps:
     pair_boundary: np.ndarray
     outline_doubt: float = 0.0
 
+    def _raised(self, atoms: np.ndarray) -> np.ndarray:
+        """The uncertainty of outline pixels in these `atoms`, counted from 0."""
+        return 1 - (1 - self.atom_uncertainty[atoms]) * (1 - self.outline_doubt)
+
     @cached_property
     def _outline(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Flat index, atom and uncertainty of each pixel that `outline_doubt` raises."""
         found = outline(self.atoms, self.atom_labels) if self.outline_doubt else np.empty(0, int)
         atoms = self.atoms.take(found) - 1
-        return found, atoms, 1 - (1 - self.atom_uncertainty[atoms]) * (1 - self.outline_doubt)
+        return found, atoms, self._raised(atoms)
 
     def paint_uncertainty(
         self, convert: Callable[[np.ndarray], np.ndarray], masked: float
@@ -76,6 +95,21 @@ class Maps:
         values = self.pair_boundary.astype(np.float32).clip(0, 1)
         return paint_borders(self.atoms, self.pairs, values)
 
+# %% ../../nbs/pipeline/503_result.ipynb #23d7c9dc
+def _uncertainty_on_screen(maps: Maps) -> np.ndarray:
+    atoms = _for_screen(maps.atoms)
+    shown = paint(atoms, maps.atom_uncertainty.astype(np.float32), masked=np.nan)
+    if maps.outline_doubt:
+        found = _outline_on_screen(maps.atoms, maps.atom_labels)
+        shown[found] = maps._raised(atoms[found] - 1)
+    return shown.clip(0, 1)
+
+# %% ../../nbs/pipeline/503_result.ipynb #46258b96
+def _total_uncertainty(maps: Maps, areas: np.ndarray, n_labels: int) -> np.ndarray:
+    labels, own, (_, atoms, raised) = maps.atom_labels - 1, maps.atom_uncertainty, maps._outline
+    added = np.bincount(labels[atoms], raised - own[atoms], n_labels)
+    return np.bincount(labels, own * areas, n_labels) + added
+
 # %% ../../nbs/pipeline/503_result.ipynb #e5b9da10
 @dataclass(eq=False, repr=False, kw_only=True)
 class Segmentation(Maps):
@@ -84,6 +118,11 @@ class Segmentation(Maps):
     settings: dict[str, Any]
     hierarchy: Hierarchy | None = None
     atom_probabilities: np.ndarray | None = None
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether the labels are class numbers, not connected regions."""
+        return self.settings.get("method") == "classes"
 
     @cached_property
     def atom_areas(self) -> np.ndarray:
@@ -114,6 +153,32 @@ class Segmentation(Maps):
         return paint(self.atoms, self._mixture("probabilities").astype(np.float32))
 
 # %% ../../nbs/pipeline/503_result.ipynb #3428b8eb
+def _columns(
+    found: Segmentation, sums: np.ndarray, boxes: np.ndarray, details: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    labels, chances = found.atom_labels, found.atom_probabilities
+    count = found._mixture("classes").shape[1] if found.has_classes else int(labels.max())
+    columns = measure_regions(labels, sums, boxes, count)
+    area = np.where(columns["area"] > 0, columns["area"], np.nan)
+    columns["uncertainty"] = _total_uncertainty(found, sums[:, 0], count) / area
+    if chances is not None and not found.has_classes:
+        columns["component"] = np.zeros(count, np.int64)
+        columns["component"][labels - 1] = chances.argmax(axis=1) + 1
+    fractions = {name: value for name, value in details.items() if "fraction_" in name}
+    return columns | {name: value for name, value in fractions.items() if value.shape == (count,)}
+
+# %% ../../nbs/pipeline/503_result.ipynb #a324c677
+def _preview(found: Segmentation, picture: np.ndarray) -> np.ndarray:
+    labels = paint(_for_screen(found.atoms), found.atom_labels)
+    return overlay(_for_screen(picture), labels, tint=found.has_classes)
+
+
+def _plot(found: Segmentation, picture: np.ndarray, title: str) -> Any:
+    panels = _for_screen(picture), _preview(found, picture), _uncertainty_on_screen(found)
+    n_classes = int(found.atom_labels.max()) if found.has_classes else 0
+    return plot_panels(*panels, title=title, n_classes=n_classes)
+
+# %% ../../nbs/pipeline/503_result.ipynb #702c3109
 @dataclass(eq=False, repr=False, kw_only=True)
 class Result(Segmentation):
     """What `segment` returns: `labels`, `uncertainty` and `boundary`, each H×W, and more.
@@ -148,29 +213,10 @@ class Result(Segmentation):
         name = image.path.name if image.path else None
         return {"name": name, "notes": list(image.notes), "georeference": image.georeference}
 
-    @property
-    def has_classes(self) -> bool:
-        """Whether the labels are class numbers, not connected regions."""
-        return self.settings.get("method") == "classes"
-
     def columns(self) -> dict[str, np.ndarray]:
         """The columns of `table`, as plain arrays."""
         sums, boxes = self.atom_measures
-        count = self._mixture("classes").shape[1] if self.has_classes else self.atom_labels.max()
-        columns = measure_regions(self.atom_labels, sums, boxes, int(count))
-        doubt = np.bincount(self.atom_labels - 1, self.atom_uncertainty * sums[:, 0], count)
-        _, atoms, raised = self._outline
-        doubt += np.bincount(
-            self.atom_labels[atoms] - 1, raised - self.atom_uncertainty[atoms], count
-        )
-        columns["uncertainty"] = doubt / np.where(columns["area"] > 0, columns["area"], np.nan)
-        if self.atom_probabilities is not None and not self.has_classes:
-            columns["component"] = np.zeros(count, np.int64)
-            columns["component"][self.atom_labels - 1] = self.atom_probabilities.argmax(axis=1) + 1
-        fractions = {name: self.details[name] for name in self.details if "fraction_" in name}
-        return columns | {
-            name: value for name, value in fractions.items() if value.shape == (count,)
-        }
+        return _columns(self, sums, boxes, self.details)
 
     def table(self) -> Any:
         """A pandas DataFrame with a row per label: area, centroid, box, band means, uncertainty."""
@@ -187,16 +233,7 @@ class Result(Segmentation):
 
     def plot(self) -> Any:
         """A matplotlib figure of the image, its segmentation and its uncertainty."""
-        picture, atoms, drawn = self._small()
-        doubt = paint(atoms, self.atom_uncertainty.astype(np.float32), masked=np.nan)
-        n_classes = int(self.atom_labels.max()) if self.has_classes else 0
-        return plot_panels(picture, drawn, doubt, title=self.summary, n_classes=n_classes)
-
-    def _small(self) -> tuple[np.ndarray, ...]:
-        """Picture, atoms and overlay at a size where a border still shows on a screen."""
-        picture, atoms = thin(self.picture, longest=720), thin(thin(self.atoms), longest=720)
-        labels = paint(atoms, self.atom_labels)
-        return picture, atoms, overlay(picture, labels, tint=self.has_classes)
+        return _plot(self, self.picture, self.summary)
 
     def save(
         self, folder: str | os.PathLike[str], *, stem: str | None = None, overwrite: bool = False
@@ -217,12 +254,11 @@ class Result(Segmentation):
     def __repr__(self) -> str:
         told = [f"{key}={self.settings.get(key)!r}" for key in ("method", "inference", "seed")]
         told += [f"verdict={self.verdict!r}"] if self.verdict else []
-        return (
-            f"Result({self.summary} in {'×'.join(map(str, self.atoms.shape))}, {', '.join(told)})"
-        )
+        size = "×".join(map(str, self.atoms.shape))
+        return f"Result({self.summary} in {size}, {', '.join(told)})"
 
     def _repr_png_(self) -> bytes:
-        return encode_png(self._small()[2])
+        return encode_png(_preview(self, self.picture))
 
 # %% ../../nbs/pipeline/503_result.ipynb #390acaf5
 def mixture_result(
