@@ -14,7 +14,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.checks import count_workers
 from ..core.image import Image
@@ -26,7 +26,40 @@ from .inputs import find_images, output_stems
 from .outputs import FORMAT, output_paths, save_result
 from .result import Result
 
+if TYPE_CHECKING:
+    from superseg_nb.pipeline.model import ClassModel
+
 # %% ../../nbs/pipeline/510_batch.ipynb #56718d1b
+def _changed_options(options: dict[str, Any]) -> dict[str, Any]:
+    from superseg_nb.pipeline.segment import check_options, segment
+
+    check_options(**options)
+    usual = inspect.signature(segment).parameters
+    return {name: value for name, value in options.items() if value != usual[name].default}
+
+# %% ../../nbs/pipeline/510_batch.ipynb #f65f5df4
+def _load_model(path: Path) -> "ClassModel":
+    from superseg_nb.pipeline.model import ClassModel
+
+    return ClassModel.load(path)
+
+
+def _check_model(path: Path, options: dict[str, Any], channels: Path | None) -> None:
+    for name in [*options, *["features"] * bool(channels)]:
+        if (name, options.get(name)) != ("method", "classes"):
+            raise ValueError(f"{name} cannot be changed for a fitted model")
+    _load_model(path)
+
+# %% ../../nbs/pipeline/510_batch.ipynb #5035e46a
+def _segment(image: Image, channels: Path | None, **options: Any) -> Result:
+    from superseg_nb.pipeline.segment import segment
+
+    if not channels:
+        return segment(image, **options)
+    own = read_image(channels)
+    return segment(image, mask=own.valid, features=own.pixels, **options)
+
+# %% ../../nbs/pipeline/510_batch.ipynb #a9fc3305
 @dataclass(frozen=True)
 class Recipe:
     """How to read a file, and either the `options` of `segment` or the path of a class `model`.
@@ -59,34 +92,15 @@ class Recipe:
         for path in filter(None, (self.mask, self.channels)):
             read_image(path)
         if self.model:
-            from superseg_nb.pipeline.model import ClassModel
-
-            for name in [*self.options, *["features"] * bool(self.channels)]:
-                if (name, self.options.get(name)) != ("method", "classes"):
-                    raise ValueError(f"{name} cannot be changed for a fitted model")
-            ClassModel.load(self.model)
+            _check_model(self.model, self.options, self.channels)
             return replace(self, options={})
-        from superseg_nb.pipeline.segment import check_options, segment
-
-        check_options(**self.options)
-        usual = inspect.signature(segment).parameters
-        changed = {key: value for key, value in self.options.items() if value != usual[key].default}
-        return replace(self, options=changed)
+        return replace(self, options=_changed_options(self.options))
 
     def apply(self, image: Image, n_jobs: int) -> Result:
         """Segment `image`."""
         if self.model:
-            from superseg_nb.pipeline.model import ClassModel
-
-            return ClassModel.load(self.model).segment(image, n_jobs=n_jobs)
-        from superseg_nb.pipeline.segment import segment
-
-        if self.channels:
-            own = read_image(self.channels)
-            return segment(
-                image, mask=own.valid, features=own.pixels, n_jobs=n_jobs, **self.options
-            )
-        return segment(image, n_jobs=n_jobs, **self.options)
+            return _load_model(self.model).segment(image, n_jobs=n_jobs)
+        return _segment(image, self.channels, n_jobs=n_jobs, **self.options)
 
 # %% ../../nbs/pipeline/510_batch.ipynb #1ea4c196
 def _identity(path: Path) -> Any:

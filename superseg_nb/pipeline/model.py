@@ -10,7 +10,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -106,9 +106,97 @@ def _shared_palette(images: list[Image]) -> Palette:
     return fit_palette(pixels, valid, rgb=images[0].rgb)
 
 # %% ../../nbs/pipeline/511_model.ipynb #58f18887
+class _Shrunk(NamedTuple):
+    image: Image
+    probes: tuple[np.ndarray, np.ndarray]
+    n_superpixels: int
+
+
+def _shrink(image: Image, gain: float, n_superpixels: int | None, n_jobs: int) -> _Shrunk:
+    factor, count = working_size(image.valid, n_superpixels)
+    pixels, valid = shrink(image.pixels, image.valid, factor, n_jobs=n_jobs)
+    pairs, usable = probe(image.pixels, image.valid, factor)
+    if gain != 1:
+        pixels, pairs = plain(pixels) / gain, plain(pairs) / gain
+    return _Shrunk(Image(plain(pixels).copy(), valid, image.rgb), (pairs, usable), count)
+
+# %% ../../nbs/pipeline/511_model.ipynb #d4b823e7
+def _shrink_all(
+    images: Iterable[Image], n_superpixels: int | None, n_jobs: int
+) -> tuple[list[_Shrunk], tuple[str, float]]:
+    shrunk: list[_Shrunk] = []
+    units = None
+    for image in images:
+        if shrunk:
+            _check_bands(image, shrunk[0].image.pixels.shape[2], shrunk[0].image.rgb)
+        found = _units(image)
+        units = units or found
+        gain = _gain(units, found)
+        units = units[0], max(units[1], found[1] / gain)
+        shrunk.append(_shrink(image, gain, n_superpixels, n_jobs))
+    if units is None:
+        raise ValueError("images is empty: give at least one image to fit")
+    return shrunk, units
+
+# %% ../../nbs/pipeline/511_model.ipynb #445b16a8
+class _Learned(NamedTuple):
+    palette: Palette
+    units: tuple[str, float]
+    classes: Classes
+
+
+def _learn(
+    shrunk: list[_Shrunk], units: tuple[str, float], settings: dict[str, Any], n_jobs: int
+) -> _Learned:
+    palette = _shared_palette([each.image for each in shrunk])
+    shared: dict[str, Any] = {"palettes": (palette,), "factor": 1, "n_jobs": n_jobs}
+    surveys = [
+        survey(prepare(image, n_superpixels=count, **shared), probes)
+        for image, probes, count in shrunk
+    ]
+    return _Learned(palette, units, fit_classes(surveys, settings, n_jobs=n_jobs))
+
+# %% ../../nbs/pipeline/511_model.ipynb #e8a2452f
+def _apply(learned: _Learned, image: Image, n_superpixels: int | None, n_jobs: int) -> Result:
+    palette, units, classes = learned
+    _check_bands(image, len(palette.low), palette.rgb)
+    gain = _gain(units, _units(image))
+    palette = replace(palette, low=palette.low * gain, high=palette.high * gain)
+    _check_range(image, palette)
+    scene = prepare(image, n_superpixels=n_superpixels, palettes=(palette,), n_jobs=n_jobs)
+    described = survey(scene, probe(image.pixels, image.valid, scene.factor))
+    return apply_classes(scene, described, classes)
+
+# %% ../../nbs/pipeline/511_model.ipynb #2f0e27de
 _FORMAT: dict[str, Any] = {"kind": "class model", "version": 1}
 
 
+def _write(path: str | os.PathLike[str], learned: _Learned, n_superpixels: int | None) -> None:
+    palette, units, classes = learned
+    arrays = classes.draws._asdict() | {"direction": classes.axis.direction}
+    arrays |= {"low": palette.low, "high": palette.high}
+    if palette.projection is not None:
+        arrays["projection"] = palette.projection
+    header = {
+        "settings": classes.settings,
+        "n_superpixels": n_superpixels,
+        "verdict": classes.verdict,
+        "offset": classes.axis.offset,
+        "rgb": palette.rgb,
+        "units": units,
+    }
+    save_arrays(path, arrays, header=header, **_FORMAT)
+
+# %% ../../nbs/pipeline/511_model.ipynb #e8932f4f
+def _read(path: str | os.PathLike[str]) -> tuple[_Learned, int | None]:
+    arrays, header = load_arrays(path, **_FORMAT)
+    palette = Palette(arrays["low"], arrays["high"], header["rgb"], arrays.get("projection"))
+    axis = TextureAxis(arrays["direction"], header["offset"])
+    draws = Parameters(*(arrays[name] for name in Parameters._fields))
+    classes = Classes(axis, draws, header["settings"], header["verdict"])
+    return _Learned(palette, tuple(header["units"]), classes), header["n_superpixels"]
+
+# %% ../../nbs/pipeline/511_model.ipynb #0cae8922
 class ClassModel:
     """Classes that are fitted on some images and keep their numbers and meaning on others.
 
@@ -136,9 +224,9 @@ class ClassModel:
         count_workers(n_jobs)
         self.settings = check_classes(n_components, family, inference, seed)
         self.n_superpixels, self.n_jobs = n_superpixels, n_jobs
-        self._state: tuple[Palette, tuple[str, float], Classes] | None = None
+        self._state: _Learned | None = None
 
-    def _fitted(self) -> tuple[Palette, tuple[str, float], Classes]:
+    def _fitted(self) -> _Learned:
         if self._state is None:
             raise ValueError("this ClassModel is not fitted yet: call fit(images) first")
         return self._state
@@ -146,92 +234,38 @@ class ClassModel:
     @property
     def n_components(self) -> int | None:
         """The number of classes; None until it has been chosen."""
-        return (self._state[2] if self._state else self).settings["n_components"]
+        return (self._state.classes if self._state else self).settings["n_components"]
 
     def __repr__(self) -> str:
-        return (
-            f"ClassModel(n_components={self.n_components}, {'' if self._state else 'not '}fitted)"
-        )
+        state = "fitted" if self._state else "not fitted"
+        return f"ClassModel(n_components={self.n_components}, {state})"
 
     def fit(
         self, images: Any, *, masks: Iterable[Any] | None = None, channel_axis: int = -1
     ) -> "ClassModel":
         """Learn the classes from one image or several (paths, `Image`s or arrays), with `masks`."""
-        shrunk: list[Image] = []
-        probes, counts, units = [], [], None
-        for given, mask in _with_masks(images, masks):
-            image = load_image(given, mask=mask, channel_axis=channel_axis)
-            if shrunk:
-                _check_bands(image, shrunk[0].pixels.shape[2], shrunk[0].rgb)
-            factor, count = working_size(image.valid, self.n_superpixels)
-            pixels, valid = shrink(image.pixels, image.valid, factor, n_jobs=self.n_jobs)
-            pairs, usable = probe(image.pixels, image.valid, factor)
-            found = _units(image)
-            units = units or found
-            gain = _gain(units, found)
-            if gain != 1:
-                pixels, pairs = plain(pixels) / gain, plain(pairs) / gain
-            units = units[0], max(units[1], found[1] / gain)
-            shrunk.append(Image(plain(pixels).copy(), valid, image.rgb))
-            probes.append((pairs, usable))
-            counts.append(count)
-        if units is None:
-            raise ValueError("images is empty: give at least one image to fit")
-        palette = _shared_palette(shrunk)
-        scenes = (
-            prepare(small, n_superpixels=count, palettes=(palette,), factor=1, n_jobs=self.n_jobs)
-            for small, count in zip(shrunk, counts, strict=True)
-        )
-        surveys = list(map(survey, scenes, probes))
-        self._state = palette, units, fit_classes(surveys, self.settings, n_jobs=self.n_jobs)
+        pairs = _with_masks(images, masks)
+        loaded = (load_image(given, mask=mask, channel_axis=channel_axis) for given, mask in pairs)
+        shrunk, units = _shrink_all(loaded, self.n_superpixels, self.n_jobs)
+        self._state = _learn(shrunk, units, self.settings, self.n_jobs)
         return self
 
     def segment(
         self, image: Any, *, mask: Any = None, channel_axis: int = -1, n_jobs: int | None = None
     ) -> Result:
         """Label a path, `Image` or array with the model's class numbers; nothing is refitted."""
-        palette, units, classes = self._fitted()
-        image = load_image(image, mask=mask, channel_axis=channel_axis)
-        _check_bands(image, len(palette.low), palette.rgb)
-        gain = _gain(units, _units(image))
-        palette = replace(palette, low=palette.low * gain, high=palette.high * gain)
-        _check_range(image, palette)
-        n_jobs = self.n_jobs if n_jobs is None else n_jobs
-        scene = prepare(image, n_superpixels=self.n_superpixels, palettes=(palette,), n_jobs=n_jobs)
-        described = survey(scene, probe(image.pixels, image.valid, scene.factor))
-        return apply_classes(scene, described, classes)
+        learned, image = self._fitted(), load_image(image, mask=mask, channel_axis=channel_axis)
+        return _apply(learned, image, self.n_superpixels, self.n_jobs if n_jobs is None else n_jobs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to `path`, as plain arrays in a versioned `.npz` archive."""
-        palette, units, classes = self._fitted()
-        arrays = classes.draws._asdict() | {"direction": classes.axis.direction}
-        arrays |= {"low": palette.low, "high": palette.high}
-        if palette.projection is not None:
-            arrays["projection"] = palette.projection
-        header = {
-            "settings": classes.settings,
-            "n_superpixels": self.n_superpixels,
-            "verdict": classes.verdict,
-            "offset": classes.axis.offset,
-            "rgb": palette.rgb,
-            "units": units,
-        }
-        save_arrays(path, arrays, header=header, **_FORMAT)
+        _write(path, self._fitted(), self.n_superpixels)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "ClassModel":
         """The model that `save` wrote to `path`."""
-        arrays, header = load_arrays(path, **_FORMAT)
-        options = {key: value for key, value in header["settings"].items() if key != "method"}
-        model = cls(n_superpixels=header["n_superpixels"], **options)
-        model._state = (
-            Palette(arrays["low"], arrays["high"], header["rgb"], arrays.get("projection")),
-            tuple(header["units"]),
-            Classes(
-                TextureAxis(arrays["direction"], header["offset"]),
-                Parameters(*(arrays[name] for name in Parameters._fields)),
-                header["settings"],
-                header["verdict"],
-            ),
-        )
+        learned, n_superpixels = _read(path)
+        options = {key: value for key, value in learned.classes.settings.items() if key != "method"}
+        model = cls(n_superpixels=n_superpixels, **options)
+        model._state = learned
         return model
