@@ -31,9 +31,9 @@ def _cells(rng: np.random.Generator, shape: Shape, count: int) -> np.ndarray:
     return spatial.KDTree(seeds).query(np.moveaxis(points, 0, -1))[1]
 
 # %% ../../nbs/evaluation/606_collages.ipynb #39935bc2
-def _objects(rng: np.random.Generator, shape: Shape, count: int) -> np.ndarray:
+def _objects(rng: np.random.Generator, shape: Shape, count: int, cover: float = 0) -> np.ndarray:
     layout = _cells(rng, shape, int(rng.choice([1, 1, 2, 4])))
-    size = np.sqrt(np.prod(shape) * rng.uniform(0.1, 0.7) / count / np.pi)
+    size = np.sqrt(np.prod(shape) * (cover or rng.uniform(0.1, 0.7)) / count / np.pi)
     corners = [[40], [4], [3, 4, 6, 40]][rng.integers(3)]
     variety, turn = rng.uniform(0.05, 0.5), rng.choice([0, np.pi])
     for _ in range(count):
@@ -122,12 +122,15 @@ def _colours(rng: np.random.Generator, count: int, style: str) -> np.ndarray:
     return colours + rng.uniform(0, 0.6) * (colours.mean(axis=1, keepdims=True) - colours)
 
 
-def _layout(rng: np.random.Generator, shape: Shape, style: str) -> np.ndarray:
+def _layout(rng: np.random.Generator, shape: Shape, style: str, sparse: bool) -> np.ndarray:
     ranges = {"mosaic": (3, 10), "mixed": (3, 50), "palette": (10, 250)}
     layouts = {"mosaic": [_cells], "stain": [_objects]}.get(style, [_cells, _objects, _patches])
     fewest, most = ranges.get(style, (2, 250))
     count = int(_between(rng, fewest, np.clip(np.prod(shape) / 200, fewest, most)))
-    layout = layouts[rng.integers(len(layouts))](rng, shape, count)
+    if sparse:
+        layout = _objects(rng, shape, count + 10, cover=_between(rng, 0.01, 0.2))
+    else:
+        layout = layouts[rng.integers(len(layouts))](rng, shape, count)
     if style == "palette":  # with two colours, rows of patches become a chessboard
         layout = (layout // 1000 + layout % 1000) % rng.choice([2, 2, 3, 5, 8])
     return np.unique(layout, return_inverse=True)[1].reshape(shape)
@@ -152,16 +155,18 @@ STYLES = ("flat", "mosaic", "stain", "mixed", "mosaic", "palette", "mixed")
 
 
 def collage(
-    seed: int, swatches: list[np.ndarray], *, small: bool = False
+    seed: int, swatches: list[np.ndarray], *, small: bool = False, sparse: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """A uint8 picture, RGB or grey, and its true H×W regions. `swatches` may be empty.
 
-    A `small` one is 28 to 300 pixels high, and has little or no texture.
+    A `small` one is 28 to 300 pixels high, and has little or no texture. A `sparse` one has small
+    objects, far apart on a plain ground.
     """
-    rng = np.random.default_rng([seed, small])
+    rng = np.random.default_rng([seed, small + 2 * sparse])
     styles = ("flat", "palette", "flat", "palette", "stain") if small else STYLES
+    styles = ("stain", "stain", "stain", "flat") if sparse else styles
     style, height = styles[seed % len(styles)], _between(rng, *((28, 300) if small else (300, 500)))
-    layout = _layout(rng, (int(height), int(height * rng.uniform(0.8, 1.3))), style)
+    layout = _layout(rng, (int(height), int(height * rng.uniform(0.8, 1.3))), style, sparse)
     picture = _colours(rng, layout.max() + 1, style)[layout]
     contrast, variety = rng.uniform(0.07, 0.16), rng.choice([0.05, 0.4])
     shared = _tile(rng, swatches) if style == "mosaic" and rng.uniform() < 0.6 else None

@@ -7,7 +7,7 @@ __all__ = ['working_size', 'shrink', 'Atoms', 'enlarge']
 
 # %% ../../nbs/features/109_resolution.ipynb #b88c8b20
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -158,11 +158,14 @@ class Atoms:
 
 # %% ../../nbs/features/109_resolution.ipynb #9a1dd349
 def _atoms(labels: np.ndarray, means: np.ndarray, smallest: int) -> Atoms:
-    pieces = find_pieces(labels)
-    groups = absorb(pieces, means[pieces.labels], smallest)
-    parent = np.empty(groups.max() + 1, np.int32)
-    by_size = np.argsort(pieces.sizes, kind="stable")
-    parent[groups[by_size]] = pieces.labels[by_size]  # the largest piece writes last
+    pieces, huge = find_pieces(labels), 4 * labels.size
+    by_size, largest = np.argsort(pieces.sizes, kind="stable"), np.zeros(len(means), np.intp)
+    largest[pieces.labels[by_size]] = by_size  # the largest piece writes last
+    weights = pieces.sizes.copy()
+    weights[largest[weights[largest] >= smallest]] += huge
+    groups = absorb(replace(pieces, sizes=weights), means[pieces.labels], huge)
+    parent, by_weight = np.empty(groups.max() + 1, np.int32), np.argsort(weights, kind="stable")
+    parent[groups[by_weight]] = pieces.labels[by_weight]
     pairs = distinct_pairs(pieces.contacts.view(np.int32), groups)[0]
     nothing = np.empty((0, 2), np.int32)
     graph = Graph(pairs[pairs[:, 0] != pairs[:, 1]] - 1, nothing[:, 0], nothing, nothing[:, 0])
