@@ -196,3 +196,14 @@ def test_imports_go_one_way(layer):
                 imported.update(name.split(".")[1:2] if name.startswith("superseg_nb.") else [])
     assert imported - {layer} <= set(MAY_IMPORT[layer])
     assert imported or layer == "core"
+
+
+@pytest.mark.parametrize("side", [600, 1500])
+def test_a_shrunk_image_spends_no_region_on_a_speck(side):
+    pixels, truth = make_scene("mosaic", seed=1)
+    larger = transform.resize(pixels, (side, side), order=3, preserve_range=True)
+    truth = transform.resize(truth, (side, side), order=0, preserve_range=True)
+    assert ss.scores(ss.segment(larger, n_segments=5).labels, [truth]).pri > 0.85
+    photo = ss.segment(transform.resize(data.coffee(), (side, 3 * side // 2), order=3))
+    for labels in (photo.labels, photo.cut(n_segments=5)):
+        assert np.bincount(labels.ravel())[1:].min() > labels.size / 5000

@@ -18,6 +18,7 @@ from ..bayes.inference import fit_mixture
 from ..bayes.model import Shares, Table, as_table, expect, read_shares
 from ..core.checks import once, run_jobs
 from ..core.store import shipped
+from ..features.adjacency import distinct_pairs
 from ..features.appearance import appearance
 from ..features.cues import border_cues
 from ..features.deep import patch_tokens, tokens_at
@@ -27,7 +28,7 @@ from .result import Result
 from .scene import Scene, paper_table
 from ..regions.cascade import build_hierarchy, load_calibration
 from ..regions.graph import RegionGraph
-from ..regions.hierarchy import Hierarchy, hierarchy_of, rank_by_area
+from ..regions.hierarchy import Hierarchy, connected_groups, hierarchy_of, rank_by_area
 from ..regions.merging import meetings
 from ..regions.uncertainty import outline_doubt, uncertainty
 
@@ -179,14 +180,21 @@ def region_graph(scene: Scene, **options: Any) -> RegionGraph:
 
 # %% ../../nbs/pipeline/507_consensus.ipynb #3a2d737e
 def _touching(scene: Scene, graph: RegionGraph) -> RegionGraph:
-    if scene.factor == 1:
+    if scene.factor == 1 or not len(graph.pairs):
         return graph
-    parents = scene.atoms.parent[scene.atoms.graph.pairs]
-    kept = np.setdiff1d(find_pairs(graph.pairs, parents), len(graph.pairs))
-    along = {name: values[kept] for name, values in graph.along.items()}
-    return replace(graph, pairs=graph.pairs[kept], lengths=graph.lengths[kept], along=along)
+    pairs = distinct_pairs(scene.atoms.graph.pairs, scene.atoms.parent)[0]
+    edges = find_pairs(graph.pairs, pairs)
+    old = edges < len(graph.pairs)
+    first, second = connected_groups(len(graph.areas), pairs[old])[pairs.T]
+    longest, by_length = np.zeros(len(graph.areas), np.intp), np.argsort(graph.lengths)
+    longest[graph.pairs[by_length]] = by_length[:, None]
+    smaller = np.where(np.less(*graph.areas[pairs.T]), *pairs.T)
+    kept = old | (first != second)
+    edges = np.where(old, edges, longest[smaller])[kept]
+    along = {name: values[edges] for name, values in graph.along.items()}
+    return replace(graph, pairs=pairs[kept], lengths=graph.lengths[edges], along=along)
 
-
+# %% ../../nbs/pipeline/507_consensus.ipynb #39239163
 def _on_atoms(
     scene: Scene, hierarchy: Hierarchy, pairs: np.ndarray, chances: np.ndarray
 ) -> tuple[Hierarchy, np.ndarray]:
