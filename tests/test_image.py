@@ -28,9 +28,32 @@ def test_bad_input_is_named(image, options, error, message):
         as_image(image, **options)
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 3), (1, 50, 3), (3, 3, 3), (32, 32, 200), (50, 1, 100)])
+STRIPS = [(1, 1, 3), (1, 50, 3), (3, 3, 3), (2, 900, 3), (900, 3, 3), (50, 1, 100)]
+CUBES = [(145, 145, 200), (610, 340, 103), (64, 64, 100), (512, 217, 224), (400, 500, 224)]
+
+
+@pytest.mark.parametrize("shape", STRIPS + CUBES)
 def test_unusual_shapes_keep_their_bands_last(shape):
-    assert as_image(np.zeros(shape)).pixels.shape == shape
+    assert as_image(np.zeros(shape, np.uint8)).pixels.shape == shape
+
+
+@pytest.mark.parametrize(
+    "shape", [(200, 256, 256), (103, 610, 200), (384, 16, 16), *((c, h, w) for h, w, c in CUBES)]
+)
+def test_a_cube_with_its_bands_first_needs_the_axis_named(shape):
+    cube = np.zeros(shape, np.uint8)
+    with pytest.raises(ValueError, match="channel_axis=0, or channel_axis=2"):
+        as_image(cube)
+    assert as_image(cube, channel_axis=0).pixels.shape == (*shape[1:], shape[0])
+    assert as_image(cube, channel_axis=2).pixels.shape == shape
+
+
+@pytest.mark.parametrize("nothing", [np.nan, np.ma.masked])
+def test_empty_bands_are_named(nothing):
+    pixels = np.ma.zeros((9, 9, 6))
+    pixels[..., [1, 4]] = pixels[0, 0, 2] = nothing
+    with pytest.raises(ValueError, match=r"band 1, 4 \(of the 6"):
+        as_image(pixels)
 
 
 def test_every_kind_of_hole_joins_the_mask():

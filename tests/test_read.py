@@ -10,6 +10,7 @@ import PIL.ImageOps
 import pytest
 import tifffile
 
+from superseg_nb import load_result, segment
 from superseg_nb.io.read import load_image, read_image
 
 RNG = np.random.default_rng(0)
@@ -114,7 +115,7 @@ def test_black_ink_darkens(tiff):
 
 def test_min_is_white_is_inverted(tiff):
     assert same(tiff(DEEP[..., 0], photometric="miniswhite").pixels, 65535 - DEEP[..., :1])
-    assert same(tiff(KEEP, photometric="miniswhite").pixels[..., 0], ~KEEP)
+    assert same(tiff(KEEP, photometric="miniswhite", metadata=None).pixels[..., 0], ~KEEP)
 
 
 @pytest.mark.parametrize("dtype", ["i1", ">u2", "i2", "u4", "i4", "f2", ">f4", "f8"])
@@ -303,3 +304,156 @@ def test_pillow_images_and_mask_files(tmp_path):
     PIL.Image.fromarray(KEEP).convert("RGB").save(tmp_path / "mask.png")
     image = load_image(indexed, mask=tmp_path / "mask.png")
     assert same(image.pixels, np.asarray(indexed.convert("RGB"))) and same(image.valid, KEEP)
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA", "I;16"])
+@pytest.mark.parametrize("keyed", [False, True])
+def test_a_pillow_image_reads_as_its_file_does(tmp_path, mode, keyed):
+    picture = PIL.Image.fromarray(np.dstack([RGB, KEEP * np.uint8(255)]))
+    picture = (picture if "A" in mode else picture.convert("L")).convert(mode)
+    key = {"transparency": picture.getpixel((3, 4))} if keyed and "A" not in mode else {}
+    picture.save(tmp_path / "a.png", **key)
+    held, read = load_image(PIL.Image.open(tmp_path / "a.png")), read_image(tmp_path / "a.png")
+    assert same(held.valid, read.valid) and same(held.pixels > 0, read.pixels > 0)
+
+
+def test_a_pillow_image_stays_as_the_caller_holds_it(tmp_path):
+    exif, path = PIL.Image.Exif(), tmp_path / "a.jpg"
+    exif[274] = 6
+    PIL.Image.fromarray(RGB).save(path, exif=exif)
+    picture = PIL.Image.open(path)
+    for held in (picture, picture.rotate(-90, expand=True)):
+        image = load_image(held)
+        assert same(image.pixels, np.asarray(held)) and "EXIF" in image.notes[0]
+    turned = load_image(PIL.ImageOps.exif_transpose(picture))
+    assert same(turned.pixels, read_image(path).pixels) and not turned.notes
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_a_citation_keeps_its_bytes(tmp_path, tiff, encoding):
+    text = " Réseau géodésique| ".encode(encoding) + b"\0"
+    result = segment(tiff(BLOCKS, extratags=[(34737, "s", 0, text)]))
+    first = result.save(tmp_path / "first")
+    for paths in (first, load_result(first["result"]).save(tmp_path / "second")):
+        with tifffile.TiffFile(paths["labels"]) as file:
+            tag = file.pages[0].tags[34737]
+        assert paths["labels"].read_bytes()[tag.valueoffset :][: tag.count] == text
+
+
+@pytest.mark.parametrize(
+    ("dtype", "stored", "text"),
+    [
+        ("f4", np.finfo("f4").min, "-3.40282e+38"),
+        ("f4", np.finfo("f4").max, "3.402823e+38"),
+        ("f4", -3.40282e38, "-3.40282e+38"),
+        ("f8", np.finfo("f4").min, "-3.40282e+38"),
+        ("f8", np.finfo("f8").min, "-1.79769e+308"),
+    ],
+)
+def test_rounded_nodata_is_masked(tiff, dtype, stored, text):
+    array = np.where(KEEP, RGB[..., 0].astype(dtype), stored)
+    assert same(tiff(array, extratags=[(42113, "s", 0, text)]).valid, KEEP)
+
+
+def test_a_band_of_nan_is_named_and_can_be_left_out(tiff):
+    array = DEEP.astype(np.float32)
+    array[..., 3] = np.nan
+    with pytest.raises(ValueError, match="band 3 .*--bands"):
+        tiff(array)
+    assert tiff(array, {"bands": [0, 1, 2, 4]}).valid.all()
+
+
+@pytest.mark.parametrize(
+    ("shape", "default"),
+    [
+        ((29, 29, 40), "cube"),
+        ((61, 34, 20), None),
+        ((51, 21, 22), None),
+        ((7, 20, 30), "stack"),
+        ((50, 20, 20), "stack"),
+    ],
+)
+def test_an_unlabelled_array_is_a_cube_a_stack_or_a_question(tiff, shape, default):
+    array = RNG.integers(0, 4096, shape, dtype=np.uint16)
+    if default:
+        assert same(tiff(array).pixels, array if default == "cube" else array[0, ..., None])
+    else:
+        with pytest.raises(ValueError, match=f"--page 0.*--bands 0-{shape[2] - 1}"):
+            tiff(array)
+    if default == "stack":
+        with pytest.raises(ValueError, match="bands asks for 2"):
+            tiff(array, {"bands": [2, 1, 0]})
+    else:
+        assert same(tiff(array, {"bands": range(shape[2])}).pixels, array)
+    for page in (0, 5):
+        assert same(tiff(array, {"page": page}).pixels[..., 0], array[page])
+    assert same(tiff(array, metadata={"axes": "ZYX"}).pixels[..., 0], array[0])
+
+
+def test_bands_are_not_taken_from_the_last_axis_if_they_may_come_first(tiff):
+    with pytest.raises(ValueError, match="--page 0.*channel_axis"):
+        tiff(np.zeros((20, 61, 34), np.uint8), {"bands": [2, 1, 0]})
+
+
+@pytest.mark.filterwarnings("ignore:.*stored as RGB:DeprecationWarning")
+def test_tifffiles_defaults_do_not_change_an_array(tiff):
+    assert same(tiff(KEEP).pixels[..., 0], KEEP)
+    for array in (DEEP[..., :4] >> 4, DEEP[..., :4] / np.float32(70000)):
+        assert same(tiff(array).pixels, array)
+    for opaque in (255, 4095, 65535):
+        assert same(tiff(np.dstack([DEEP[..., :3], KEEP * np.uint16(opaque)])).valid, KEEP)
+
+
+def test_an_imagej_stack_of_colour_pictures_has_pages(tiff):
+    assert same(tiff(np.stack([RGB // 2, RGB]), {"page": 1}, imagej=True).pixels, RGB)
+
+
+def test_camera_raw_is_refused_not_read_as_its_thumbnail(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.nef") as writer:
+        writer.write(RGB[::2, ::2], subfiletype=1, subifds=1, metadata=None)
+        writer.write(DEEP[..., 0], photometric="cfa", metadata=None)
+    with pytest.raises(ValueError, match="camera raw"):
+        read_image(tmp_path / "a.nef")
+
+
+@pytest.mark.parametrize("maximum", [100, 255, 1023, 4095, 65535])
+@pytest.mark.parametrize("magic", ["P2", "P3", "P5", "P6"])
+def test_netpbm_keeps_its_numbers(tmp_path, magic, maximum):
+    dtype, path = np.dtype("u1" if maximum < 256 else "u2"), tmp_path / "a.pnm"
+    array = (DEEP[..., : 3 if magic in ("P3", "P6") else 1] % maximum).astype(dtype)
+    body = array.astype(dtype.newbyteorder(">")).tobytes()
+    body = " ".join(map(str, array.ravel())).encode() if magic in ("P2", "P3") else body
+    content = f"{magic}\n# Created by GIMP version 2.10\n30 20\n{maximum}\n".encode() + body
+    path.write_bytes(content)
+    pixels = read_image(path).pixels
+    assert same(pixels, array) and pixels.dtype == dtype
+    path.write_bytes(content[:-100])
+    with pytest.raises(ValueError, match="cannot read"):
+        read_image(path)
+
+
+@pytest.mark.parametrize("bands", [1, 3])
+@pytest.mark.parametrize(
+    "options", [{"bitspersample": 12, "level": 99}, {"bitspersample": 16, "lossless": True}]
+)
+def test_deep_jpeg(tmp_path, bands, options):
+    array, exif, path = BLOCKS[..., :bands] * np.uint16(16), PIL.Image.Exif(), tmp_path / "a.jpg"
+    exif[274] = 6
+    content, extra = imagecodecs.jpeg8_encode(array, **options), exif.tobytes()
+    content = content[:2] + b"\xff\xe1" + struct.pack(">H", len(extra) + 2) + extra + content[2:]
+    path.write_bytes(content)
+    assert np.abs(read_image(path).pixels - np.rot90(array, -1).astype(int)).mean() < 30
+    path.write_bytes(content[:-20])
+    with pytest.raises(ValueError, match="truncated"):
+        read_image(path)
+
+
+def test_a_fourth_band_of_jpeg_2000_is_alpha_only_if_the_file_says_so(tmp_path):
+    array, path = np.dstack([RGB, KEEP * np.uint8(255)]), tmp_path / "a.jp2"
+    PIL.Image.fromarray(array).save(path)
+    assert same(read_image(path).pixels, RGB) and same(read_image(path).valid, KEEP)
+    path.write_bytes(imagecodecs.jpeg2k_encode(array, reversible=True))
+    assert same(read_image(path).pixels, array) and read_image(path).valid.all()
+    path.write_bytes(imagecodecs.jpeg2k_encode(DEEP, reversible=True))
+    with pytest.raises(ValueError, match="more than four bands"):
+        read_image(path)

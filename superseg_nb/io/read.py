@@ -6,15 +6,20 @@
 __all__ = ['MissingFileError', 'read_image', 'load_image']
 
 # %% ../../nbs/io/402_read.ipynb #fbac3820
+import io
 import os
+import re
+import struct
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import imagecodecs
 import numpy as np
 import PIL.Image
+import PIL.PpmImagePlugin
 
 from ..core.checks import check_integer
 from ..core.image import Image, as_image, check_size
@@ -23,7 +28,23 @@ from .raster import Raster, check_page, choose_bands, upright
 # %% ../../nbs/io/402_read.ipynb #6652ab6d
 _FORMATS = ["JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "JPEG2000", "AVIF", "TGA"]
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_DEEP_JPEG = re.compile(rb"(\xff[\xc1-\xc3]\x00[\x0b\x11])[\x09-\x10]")  # a frame's precision
+_JP2 = b"\0\0\0\x0cjP  "
 _OPENING = threading.Lock()
+
+
+def _identify(path: Path, start: bytes, formats: list[str]) -> Any:
+    with suppress(PIL.UnidentifiedImageError):
+        return PIL.Image.open(path, formats=formats)
+    if start.startswith(b"\xff\xd8"):
+        with suppress(PIL.UnidentifiedImageError):
+            shallow = _DEEP_JPEG.sub(b"\\1\x08", path.read_bytes())
+            picture = PIL.Image.open(io.BytesIO(shallow), formats=["JPEG"])
+            picture.info["deep"] = True
+            return picture
+    if start.startswith(_JP2):
+        raise ValueError("it is damaged, or a JPEG 2000 of more than four bands, which needs TIFF")
+    raise ValueError("it is damaged, or not an image of a known format")
 
 
 def _open(path: Path, start: bytes) -> Any:
@@ -36,13 +57,46 @@ def _open(path: Path, start: bytes) -> Any:
     with _OPENING:
         limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
         try:
-            return PIL.Image.open(path, formats=formats)
-        except PIL.UnidentifiedImageError:
-            raise ValueError("it is damaged, or not an image of a known format") from None
+            return _identify(path, start, formats)
         finally:
             PIL.Image.MAX_IMAGE_PIXELS = limit
 
 # %% ../../nbs/io/402_read.ipynb #5ecde2a5
+def _netpbm(picture: Any, content: bytes) -> np.ndarray:
+    *_, offset, arguments = picture.tile[0]
+    is_deep = picture.mode == "I" or arguments[-1] > 255
+    dtype, bands = np.uint16 if is_deep else np.uint8, len(picture.getbands())
+    magic = "P2" if content[:2] in (b"P2", b"P3") else "P5"
+    header = f"{magic} {picture.width * bands} {picture.height} {np.iinfo(dtype).max}\n"
+    grey = PIL.PpmImagePlugin.PpmImageFile(io.BytesIO(header.encode() + content[offset:]))
+    return np.array(grey, dtype).reshape(picture.height, picture.width, bands)
+
+# %% ../../nbs/io/402_read.ipynb #4f13cc70
+def _deep_jpeg(content: bytes) -> np.ndarray:
+    if content.rfind(b"\xff\xd9") < content.rfind(b"\xff\xda"):
+        raise ValueError("the file is truncated")
+    return imagecodecs.jpeg8_decode(content)
+
+
+def _jp2_has_alpha(content: bytes) -> bool:
+    if (at := content.find(b"cdef", 0, content.find(b"jp2c\xff\x4f"))) < 0:
+        return False
+    (count,) = struct.unpack_from(">H", content, at + 4)
+    return bool({1, 2} & set(struct.unpack_from(f">{3 * count}H", content, at + 6)[1::3]))
+
+# %% ../../nbs/io/402_read.ipynb #1991e653
+def _converted(picture: Any) -> np.ndarray:
+    if picture.mode[0] in "IF":
+        return np.array(picture)
+    mode = "L" if picture.mode in ("1", "L", "LA", "La") else "RGB"
+    mode += "A" if picture.has_transparency_data else ""
+    samples = np.array(picture if picture.mode == mode else picture.convert(mode))
+    return samples // 255 if picture.mode == "1" else samples
+
+# %% ../../nbs/io/402_read.ipynb #172bc2c1
+_AS_STORED = ("1;I", "L", "RGB")  # the Netpbm layouts that Pillow does not stretch
+
+
 def _samples(picture: Any, path: Path, start: bytes, page: int) -> np.ndarray:
     """Grey or RGB, then alpha if there is any, as H×W×(1 to 4)."""
     keyed = "transparency" in picture.info
@@ -53,17 +107,15 @@ def _samples(picture: Any, path: Path, start: bytes, page: int) -> np.ndarray:
         )
     elif picture.format == "JPEG2000" and picture.mode not in ("P", "PA", "CMYK"):
         decoded = imagecodecs.jpeg2k_decode(path.read_bytes(), planar=False)
-    elif picture.mode == "1":
-        decoded = (np.asarray(picture) != 0).astype(np.uint8)
-    elif picture.mode[0] in "IF":
-        decoded = np.array(picture)
+    elif picture.format == "JPEG" and "deep" in picture.info:
+        decoded = _deep_jpeg(path.read_bytes())
+    elif picture.format == "PPM" and picture.mode != "F" and picture.tile[0][3] not in _AS_STORED:
+        decoded = _netpbm(picture, path.read_bytes())
     else:
-        mode = "L" if picture.mode in ("L", "LA") else "RGB"
-        mode += "A" if picture.has_transparency_data else ""
-        decoded = np.array(picture if picture.mode == mode else picture.convert(mode))
+        decoded = _converted(picture)
     return np.atleast_3d(decoded)
 
-
+# %% ../../nbs/io/402_read.ipynb #c67e1d16
 def _read_picture(path: Path, start: bytes, page: int, bands: list[int] | None) -> Raster:
     with _open(path, start) as picture:
         check_size(picture.height, picture.width, 1)
@@ -72,17 +124,17 @@ def _read_picture(path: Path, start: bytes, page: int, bands: list[int] | None) 
         if page:
             picture.seek(page)
             check_size(picture.height, picture.width, 1)
-        if picture.format == "PPM" and picture.mode == "RGB" and b"65535" in start:
-            notes += ("16-bit PPM is read at 8 bits; use PNG or TIFF for the full depth",)
         samples = _samples(picture, path, start, page)
         orientation = picture.getexif().get(274, 1)
         has_alpha = picture.has_transparency_data and samples.shape[2] in (2, 4)
+        if has_alpha and start.startswith(_JP2) and picture.mode in ("LA", "RGBA"):
+            has_alpha = _jp2_has_alpha(path.read_bytes())
     valid = samples[..., -1] > 0 if has_alpha else np.ones(samples.shape[:2], bool)
     pixels = choose_bands(samples[..., :-1] if has_alpha else samples, bands)
     return Raster(pixels, valid, True, orientation, notes=notes)
 
 # %% ../../nbs/io/402_read.ipynb #88ba2d58
-def _decode(path: Path, page: int, bands: list[int] | None) -> Raster:
+def _decode(path: Path, page: int | None, bands: list[int] | None) -> Raster:
     with open(path, "rb") as file:
         start = file.read(32)
     if not start:
@@ -92,7 +144,7 @@ def _decode(path: Path, page: int, bands: list[int] | None) -> Raster:
 
         if raster := read_tiff(path, page, bands):
             return raster
-    return _read_picture(path, start, page, bands)
+    return _read_picture(path, start, page or 0, bands)
 
 
 def _check_bands(bands: Any) -> list[int] | None:
@@ -110,17 +162,19 @@ class MissingFileError(FileNotFoundError, ValueError):
 
 
 def read_image(
-    path: str | os.PathLike[str], *, page: int = 0, bands: Iterable[int] | None = None
+    path: str | os.PathLike[str], *, page: int | None = None, bands: Iterable[int] | None = None
 ) -> Image:
     """Read a file as an `Image`: `pixels` upright H×W×C in the file's dtype, `valid` H×W bool.
 
-    `page` picks a picture of a stack or animation and `bands` picks bands; both count from 0.
+    `page` picks a picture of a stack or animation, by default the first, and `bands` picks bands;
+    both count from 0.
     Transparency, nodata, NaN and a TIFF's own mask are false in `valid`. Three chosen bands are
     taken for red, green and blue. `notes` tells of any choice that was made for you.
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be the name of a file, not {type(path).__name__}")
-    path, page, chosen = Path(path), check_integer("page", page, minimum=0), _check_bands(bands)
+    path, chosen = Path(path), _check_bands(bands)
+    page = None if page is None else check_integer("page", page, minimum=0)
     if not path.exists():
         raise MissingFileError(f"cannot read {path}: no such file")
     try:
@@ -137,6 +191,17 @@ def read_image(
             cause = f"the file is truncated, damaged or of an unsupported kind ({error})"
         raise ValueError(f"cannot read {path}: {cause}") from error
 
+# %% ../../nbs/io/402_read.ipynb #a7686233
+def _from_pillow(picture: PIL.Image.Image) -> Image:
+    samples, notes = np.atleast_3d(_converted(picture)), []
+    if picture.getexif().get(274, 1) in range(2, 9):
+        notes.append("a Pillow image is not turned by its EXIF orientation; its file would be")
+    if samples.shape[2] in (2, 4):
+        return Image(samples[..., :-1], samples[..., -1] > 0, rgb=True, notes=tuple(notes))
+    key = picture.info.get("transparency")  # only deep grey still has one
+    valid = np.ones(samples.shape[:2], bool) if key is None else samples[..., 0] != key
+    return Image(samples, valid, rgb=True, notes=tuple(notes))
+
 # %% ../../nbs/io/402_read.ipynb #ac3861c6
 def load_image(image: Any, *, mask: Any = None, channel_axis: int = -1) -> Image:
     """An `Image` from a path, an `Image`, a Pillow image or an H×W or H×W×C array.
@@ -148,7 +213,6 @@ def load_image(image: Any, *, mask: Any = None, channel_axis: int = -1) -> Image
         mask = drawn.valid & drawn.pixels.any(axis=2)
     if isinstance(image, str | os.PathLike):
         image = read_image(image)
-    elif isinstance(image, PIL.Image.Image) and image.mode[0] not in "1IF" and image.mode != "L":
-        samples = np.asarray(image.convert("RGBA"))
-        image = Image(samples[..., :3], samples[..., 3] > 0, rgb=True)
+    elif isinstance(image, PIL.Image.Image):
+        image = _from_pillow(image)
     return as_image(image, mask=mask, channel_axis=channel_axis)

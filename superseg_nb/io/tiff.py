@@ -17,7 +17,7 @@ import numpy as np
 import tifffile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from ..core.image import check_size
+from ..core.image import MAX_BANDS, check_size, may_be_bands_first
 from .raster import Raster, check_page, choose_bands
 
 # %% ../../nbs/io/401_tiff.ipynb #7c415b7d
@@ -33,9 +33,10 @@ def _picture_series(tiff: Any) -> list[Any]:
 
 
 def _axes(series: Any) -> str:
-    unlabelled = series.kind == "shaped" and series.axes == "QYX"
-    narrow = series.shape[-1] * (1 if series.shape[-1] <= 16 else 4) < min(series.shape[:2])
-    return "YXC" if unlabelled and narrow else series.axes
+    if series.kind == "cube":
+        return "YXC"
+    is_colour_stack = series.kind == "imagej" and "S" in series.axes
+    return series.axes.replace("C", "I") if is_colour_stack else series.axes
 
 
 def _sizes(series: Any, letters: str) -> list[int]:
@@ -44,6 +45,35 @@ def _sizes(series: Any, letters: str) -> list[int]:
 
 def _page_axes(series: Any) -> str:
     return "".join(axis for axis in _axes(series) if axis not in "YX" + _BAND_AXES)
+
+# %% ../../nbs/io/401_tiff.ipynb #c75a95d7
+def _is_cube(series: Any, page: int | None, bands: Sequence[int] | None) -> bool:
+    if series.kind != "shaped" or series.axes != "QYX":
+        return False
+    first, middle, last = series.shape
+    if last * (1 if last <= 16 else 4) < min(first, middle):
+        return True
+    if page is not None or last > MAX_BANDS:
+        return False
+    if first == middle != last:
+        return True
+    if middle == last or 2 * first <= min(middle, last):
+        return False
+    if may_be_bands_first(first, middle, last):
+        otherwise = "pass its array with channel_axis, or save it with its axes named"
+    elif any(bands or ()):
+        return True
+    else:
+        otherwise = f"the bands (--bands 0-{last - 1}, bands=range({last}))"
+    raise ValueError(
+        f"it does not say whether it is {first} pages of {middle}×{last} or one {first}×{middle} "
+        f"picture of {last} bands: give a page (--page 0, page=0), or {otherwise}"
+    )
+
+
+def _as_cube(series: Any) -> Any:
+    series.kind = "cube"
+    return series
 
 # %% ../../nbs/io/401_tiff.ipynb #5dcc1f17
 def _decode(series: Any, page: int) -> tuple[np.ndarray, Any]:
@@ -94,12 +124,13 @@ def _is_cut_short(tiff: Any) -> bool:
 
 # %% ../../nbs/io/401_tiff.ipynb #a8239127
 def _has_data(pixels: np.ndarray, nodata: float) -> np.ndarray:
-    if pixels.dtype.kind == "f":  # the tag is decimal text, and may round just past the range
+    is_huge = pixels.dtype.kind == "f" and abs(nodata) > 1e30
+    if pixels.dtype.kind == "f":  # the text may round just past the range
         limit = float(np.finfo(pixels.dtype).max)
         nodata = pixels.dtype.type(np.clip(nodata, -limit, limit))
     in_any, in_all = np.zeros(pixels.shape[:2], bool), np.ones(pixels.shape[:2], bool)
     for band in np.moveaxis(pixels, 2, 0):
-        missing = band == nodata
+        missing = np.abs(band / nodata - 1) < 1e-5 if is_huge else band == nodata
         in_all &= missing
         if not missing.all():
             in_any |= missing
@@ -137,17 +168,30 @@ def _colours(samples: np.ndarray, alpha: np.ndarray | None, page: Any) -> np.nda
         return palette.astype(np.uint8)[samples[..., 0]]
     return samples
 
-# %% ../../nbs/io/401_tiff.ipynb #98e1d7c4
-_ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+# %% ../../nbs/io/401_tiff.ipynb #b5dd699f
+def _undo_defaults(header: Any, samples: np.ndarray) -> None:
+    if samples.dtype == bool and header.photometric == PHOTOMETRIC.MINISWHITE:
+        header.photometric = PHOTOMETRIC.MINISBLACK
+    if samples.shape[2] == 4 and header.extrasamples == (EXTRASAMPLE.UNASSALPHA,):
+        fourth = samples[..., 3]
+        top = np.fmax.reduce(fourth, axis=None)
+        if float(top) not in (1, 255, 65535) and ((fourth != 0) & (fourth < top)).any():
+            header.extrasamples = (EXTRASAMPLE.UNSPECIFIED,)
 
-
+# %% ../../nbs/io/401_tiff.ipynb #b2653051
 def _georeference(page: Any) -> tuple:
     tags = [page.tags[code] for code in _GEO_TAGS if code in page.tags]
-    return tuple((tag.code, int(tag.dtype), tag.count, _tag_value(tag.value)) for tag in tags)
+    return tuple((tag.code, int(tag.dtype), tag.count, _tag_value(tag)) for tag in tags)
 
 
-def _tag_value(value: Any) -> str | tuple:
-    return value if isinstance(value, str) else tuple(np.ravel(value).tolist())
+def _tag_value(tag: Any) -> str | tuple:
+    if tag.dtype != tifffile.DATATYPE.ASCII:
+        return tuple(np.ravel(tag.value).tolist())
+    tag.parent.filehandle.seek(tag.valueoffset)
+    return tag.parent.filehandle.read(tag.count).removesuffix(b"\0").decode("latin-1")
+
+# %% ../../nbs/io/401_tiff.ipynb #98e1d7c4
+_ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 
 
 def _read(tiff: Any, series: Any, page: int, bands: Sequence[int] | None) -> Raster:
@@ -156,6 +200,8 @@ def _read(tiff: Any, series: Any, page: int, bands: Sequence[int] | None) -> Ras
     if header.photometric == PHOTOMETRIC.RGB and header.planarconfig == 2:
         header.photometric = PHOTOMETRIC.MINISBLACK  # or a JPEG plane is decoded as three bands
     samples, stored = _decode(series, page)
+    if series.kind == "shaped":
+        _undo_defaults(header, samples)
     valid = _own_mask(tiff, stored, samples.shape[:2]) if isinstance(stored.index, int) else None
     valid = np.ones(samples.shape[:2], bool) if valid is None else valid
     extras = enumerate(header.extrasamples, samples.shape[2] - len(header.extrasamples))
@@ -170,13 +216,19 @@ def _read(tiff: Any, series: Any, page: int, bands: Sequence[int] | None) -> Ras
     if (nodata := header.tags.valueof(42113)) not in (None, ""):
         converted = header.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
         valid &= _has_data(samples if converted else pixels, float(str(nodata).replace(",", ".")))
-    if _axes(series) != series.axes:
-        notes.append(f"read as one picture of {samples.shape[2]} bands, not as narrow pages")
     georeference = _georeference(header) or _georeference(tiff.pages.first)
     orientation = 1 if georeference else int(header.tags.valueof(274, 1))  # as GDAL does
     return Raster(pixels, valid, colour, orientation, georeference, tuple(notes))
 
 # %% ../../nbs/io/401_tiff.ipynb #073c8974
+def _is_camera_raw(tiff: Any) -> bool:
+    first, mosaics = tiff.pages.first, (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
+    tiff.filehandle.seek(8)
+    if tiff.filehandle.read(4) == b"CR\2\0" or "DNGVersion" in first.tags:
+        return True
+    return any(page.keyframe.photometric in mosaics for page in (first, *(first.pages or ())))
+
+
 def _needs_pillow(page: Any) -> bool:
     """tifffile leaves CIELAB and plain YCbCr unconverted."""
     is_jpeg = page.compression in (6, 7) or page.compression > 33000  # JPEG 2000 and later too
@@ -184,12 +236,16 @@ def _needs_pillow(page: Any) -> bool:
         page.photometric == PHOTOMETRIC.YCBCR and not is_jpeg
     )
 
-
-def read_tiff(path: Path, page: int, bands: Sequence[int] | None) -> Raster | None:
+# %% ../../nbs/io/401_tiff.ipynb #c60a9741
+def read_tiff(path: Path, page: int | None, bands: Sequence[int] | None) -> Raster | None:
     """One page of a TIFF file, or None if its colours are of a kind that Pillow must convert."""
     with tifffile.TiffFile(path) as tiff:
         if _is_cut_short(tiff) or not (pictures := _picture_series(tiff)):
             raise ValueError("the file is truncated or holds no picture")
+        if _is_camera_raw(tiff):
+            raise ValueError("it is a camera raw file; develop it to TIFF or JPEG first")
+        pictures = [_as_cube(each) if _is_cube(each, page, bands) else each for each in pictures]
+        page = page or 0
         counts = [math.prod(_sizes(each, _page_axes(each))) for each in pictures]
         notes = check_page(page, sum(counts))
         which = int(np.searchsorted(np.cumsum(counts), page, side="right"))
@@ -197,5 +253,7 @@ def read_tiff(path: Path, page: int, bands: Sequence[int] | None) -> Raster | No
         check_size(*(math.prod(_sizes(series, letters)) for letters in ("Y", "X", _BAND_AXES)))
         if _needs_pillow(header):
             return None
+        if series.kind == "cube":
+            notes += (f"read as one picture of {series.shape[2]} bands, not as narrow pages",)
         raster = _read(tiff, series, page - sum(counts[:which]), bands)
     return raster._replace(notes=notes + raster.notes)

@@ -40,7 +40,11 @@ def write_tiff(
     """Write H×W `bands` as one TIFF image of `shape` (bands, H, W), with GeoTIFF tags if given."""
     import tifffile
 
-    tags: list[Any] = [*georeference, *([] if nodata is None else [(42113, "s", 0, str(nodata))])]
+    tags: list[Any] = [
+        (*head, value.encode("latin-1") + b"\0" if isinstance(value, str) else value)
+        for *head, value in georeference
+    ]
+    tags += [] if nodata is None else [(42113, "s", 0, str(nodata))]
     tiles: Any = (
         band[top : top + 256, left : left + 256].astype(dtype)
         for band in bands
