@@ -390,6 +390,17 @@ def test_an_unlabelled_array_is_a_cube_a_stack_or_a_question(tiff, shape, defaul
     assert same(tiff(array, metadata={"axes": "ZYX"}).pixels[..., 0], array[0])
 
 
+@pytest.mark.parametrize("options", [{"imagej": True}, {"ome": True}, {"metadata": None}])
+def test_narrow_pages_are_a_cube_in_any_kind_of_tiff(tiff, options):
+    assert same(tiff(DEEP, **options).pixels, DEEP)
+    assert same(tiff(np.stack([DEEP // 2, DEEP]), {"page": 1}).pixels, DEEP)
+
+
+def test_nan_as_windows_spells_it(tiff):
+    array = np.where(KEEP, RGB[..., 0], np.nan)
+    assert same(tiff(array, extratags=[(42113, "s", 0, "-1.#QNAN")]).valid, KEEP)
+
+
 def test_bands_are_not_taken_from_the_last_axis_if_they_may_come_first(tiff):
     with pytest.raises(ValueError, match="--page 0.*channel_axis"):
         tiff(np.zeros((20, 61, 34), np.uint8), {"bands": [2, 1, 0]})

@@ -34,7 +34,7 @@ def _picture_series(tiff: Any) -> list[Any]:
 
 def _axes(series: Any) -> str:
     if series.kind == "cube":
-        return "YXC"
+        return series.axes[:-3] + "YXC"
     is_colour_stack = series.kind == "imagej" and "S" in series.axes
     return series.axes.replace("C", "I") if is_colour_stack else series.axes
 
@@ -47,12 +47,21 @@ def _page_axes(series: Any) -> str:
     return "".join(axis for axis in _axes(series) if axis not in "YX" + _BAND_AXES)
 
 # %% ../../nbs/io/401_tiff.ipynb #c75a95d7
+def _has_narrow_pages(series: Any, page: int | None) -> bool:
+    if series.ndim < 3 or not series.axes.endswith("YX") or "S" in series.axes:
+        return False
+    *_, first, middle, last = series.shape
+    if series.kind == "shaped":
+        return series.axes[-3] == "Q" and last * (1 if last <= 16 else 4) < min(first, middle)
+    return page is None and last <= 16 < min(first, middle)
+
+# %% ../../nbs/io/401_tiff.ipynb #a42c9c5c
 def _is_cube(series: Any, page: int | None, bands: Sequence[int] | None) -> bool:
+    if _has_narrow_pages(series, page):
+        return True
     if series.kind != "shaped" or series.axes != "QYX":
         return False
     first, middle, last = series.shape
-    if last * (1 if last <= 16 else 4) < min(first, middle):
-        return True
     if page is not None or last > MAX_BANDS:
         return False
     if first == middle != last:
@@ -213,9 +222,10 @@ def _read(tiff: Any, series: Any, page: int, bands: Sequence[int] | None) -> Ras
         samples = np.delete(samples, alphas[0], axis=2)
         bands = bands and [band - (band > alphas[0]) for band in bands]
     pixels = choose_bands(_colours(samples, alpha, header), bands)
-    if (nodata := header.tags.valueof(42113)) not in (None, ""):
+    nodata = str(header.tags.valueof(42113))
+    if nodata not in ("None", "") and "#" not in nodata:  # Windows writes NaN as "-1.#QNAN"
         converted = header.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
-        valid &= _has_data(samples if converted else pixels, float(str(nodata).replace(",", ".")))
+        valid &= _has_data(samples if converted else pixels, float(nodata.replace(",", ".")))
     georeference = _georeference(header) or _georeference(tiff.pages.first)
     orientation = 1 if georeference else int(header.tags.valueof(274, 1))  # as GDAL does
     return Raster(pixels, valid, colour, orientation, georeference, tuple(notes))
@@ -254,6 +264,6 @@ def read_tiff(path: Path, page: int | None, bands: Sequence[int] | None) -> Rast
         if _needs_pillow(header):
             return None
         if series.kind == "cube":
-            notes += (f"read as one picture of {series.shape[2]} bands, not as narrow pages",)
+            notes += (f"read as one picture of {series.shape[-1]} bands, not as narrow pages",)
         raster = _read(tiff, series, page - sum(counts[:which]), bands)
     return raster._replace(notes=notes + raster.notes)
