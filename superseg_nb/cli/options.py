@@ -63,7 +63,7 @@ METHOD_OPTIONS = {
 
 # %% ../../nbs/cli/700_options.ipynb #14354279
 _OPTIONS = METHOD_OPTIONS | {
-    "page": _number("page of a stack, from 0 (default: 0)", "--page"),
+    "page": _number("page of a stack, from 0 (default: the first)", "--page"),
     "bands": _option("bands to use, from 0: 3,2,1 or 0-9", "--bands", type=band_list),
     "mask": _option("an image that is black where pixels are ignored", "--mask", type=Path),
     "model": _option("apply the classes of a model from 'superseg fit'", "--model", type=Path),

@@ -6,6 +6,8 @@
 __all__ = ['Shape', 'TILE', 'STYLES', 'swatch', 'collage']
 
 # %% ../../nbs/evaluation/606_collages.ipynb #b15fc4d5
+from typing import Any
+
 import numpy as np
 from scipy import ndimage, spatial
 from skimage import draw, measure
@@ -124,7 +126,8 @@ def _colours(rng: np.random.Generator, count: int, style: str) -> np.ndarray:
 
 def _layout(rng: np.random.Generator, shape: Shape, style: str, sparse: bool) -> np.ndarray:
     ranges = {"mosaic": (3, 10), "mixed": (3, 50), "palette": (10, 250)}
-    layouts = {"mosaic": [_cells], "stain": [_objects]}.get(style, [_cells, _objects, _patches])
+    kinds: dict[str, list[Any]] = {"mosaic": [_cells], "stain": [_objects]}
+    layouts = kinds.get(style, [_cells, _objects, _patches])
     fewest, most = ranges.get(style, (2, 250))
     count = int(_between(rng, fewest, np.clip(np.prod(shape) / 200, fewest, most)))
     if sparse:
@@ -152,6 +155,8 @@ def _spoil(
 
 # %% ../../nbs/evaluation/606_collages.ipynb #b57cf254
 STYLES = ("flat", "mosaic", "stain", "mixed", "mosaic", "palette", "mixed")
+_SMALL = "flat", "palette", "flat", "palette", "stain"
+_SPARSE = "stain", "stain", "stain", "flat"
 
 
 def collage(
@@ -163,8 +168,7 @@ def collage(
     objects, far apart on a plain ground.
     """
     rng = np.random.default_rng([seed, small + 2 * sparse])
-    styles = ("flat", "palette", "flat", "palette", "stain") if small else STYLES
-    styles = ("stain", "stain", "stain", "flat") if sparse else styles
+    styles = _SPARSE if sparse else _SMALL if small else STYLES
     style, height = styles[seed % len(styles)], _between(rng, *((28, 300) if small else (300, 500)))
     layout = _layout(rng, (int(height), int(height * rng.uniform(0.8, 1.3))), style, sparse)
     picture = _colours(rng, layout.max() + 1, style)[layout]

@@ -68,7 +68,7 @@ class Recipe:
     """
 
     options: dict[str, Any]
-    page: int = 0
+    page: int | None = None
     bands: list[int] | None = None
     mask: Path | None = None
     model: Path | None = None
