@@ -84,7 +84,8 @@ def test_least_loss_follows_the_expected_voi(seed):
 
     def level(a, b):
         cost, gain = terms(a | b) - terms(a) - terms(b)
-        return max(1 - gain / cost, 0)
+        apart = 1 - np.average(chances[a][:, b], weights=np.outer(areas[a], areas[b]))
+        return max(1 - gain / cost, apart / 2)
 
     first = next(greedy(n, pairs, level), None)
     hierarchy = least_loss(chances, areas, pairs, cut=1.0)

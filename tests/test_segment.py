@@ -207,3 +207,12 @@ def test_a_shrunk_image_spends_no_region_on_a_speck(side):
     photo = ss.segment(transform.resize(data.coffee(), (side, 3 * side // 2), order=3))
     for labels in (photo.labels, photo.cut(n_segments=5)):
         assert np.bincount(labels.ravel())[1:].min() > labels.size / 5000
+
+
+@pytest.mark.parametrize("n_superpixels", [None, 6000, 16000])
+def test_small_blurred_objects_are_kept_with_any_number_of_superpixels(n_superpixels):
+    rng, (y, x) = np.random.default_rng(0), np.indices((480, 480))
+    nuclei = np.hypot(y % 80 - 37, x % 60 - 26) < 8
+    slide = rng.poisson(ndimage.gaussian_filter(150.0 * nuclei, 1.5) + 10)
+    labels = ss.segment(slide, n_superpixels=n_superpixels).labels
+    assert len(set(labels[37::80, 26::60].ravel()) - {1}) == 48 and labels.max() < 55

@@ -17,16 +17,17 @@ def _judge(
     first: int, second: int, groups: np.ndarray, areas: np.ndarray, company: np.ndarray, cut: float
 ) -> float:
     """The level of a merge. `company[A, i]` is the sum over j in A of a_j P_ij."""
-    one = other = gain = 0.0
+    one = other = gain = both = 0.0
     for region in range(len(groups)):
         if groups[region] == first:
             one += areas[region]
+            both += areas[region] * company[second, region]
             gain += areas[region] * np.log1p(company[second, region] / company[first, region])
         elif groups[region] == second:
             other += areas[region]
             gain += areas[region] * np.log1p(company[first, region] / company[second, region])
     cost = one * np.log1p(other / one) + other * np.log1p(one / other)
-    level = 1 - gain / cost
+    level = max(1 - gain / cost, (1 - both / (one * other)) / 2)
     return level if level <= cut else cut + (level - cut) * np.sqrt(cost)
 
 # %% ../../nbs/regions/306_decision.ipynb #89a0b664

@@ -68,8 +68,8 @@ def fit_network(
     weights: np.ndarray,
     *,
     n_hidden: int = 64,
-    penalty: float = 0.1,
-    n_passes: int = 5,
+    penalty: float = 0.03,
+    n_passes: int = 10,
     seed: int = 0,
 ) -> Network:
     """Fit `shares` (N) in [0, 1] from the columns of `inputs` (F,N), each of the given weight."""
