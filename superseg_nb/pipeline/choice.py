@@ -15,6 +15,7 @@ import numpy as np
 from ..bayes.inference import Fit, fit_mixture
 from ..bayes.model import Table, as_table, predict
 from ..features.colour import to_channels
+from ..features.flaws import darkness, despeckle, lighting, speckle
 from superseg_nb.features.materials import (
     Blends,
     describe_shades,
@@ -35,13 +36,16 @@ class Survey:
     """One scene's n superpixels, as `features.materials` describes them, without their pixels."""
 
     colours: np.ndarray
+    evenly_lit: np.ndarray
     shades: np.ndarray
     scatter: np.ndarray
+    noise: np.ndarray
     histograms: np.ndarray
     blends: Blends
     areas: np.ndarray
     pairs: np.ndarray
     lengths: np.ndarray
+    rgb: bool
 
     @property
     def pure(self) -> np.ndarray:
@@ -53,25 +57,38 @@ class Survey:
         return np.c_[self.colours, 10 * axis(self.histograms, np.zeros((len(self.areas), 1)))]
 
 # %% ../../nbs/pipeline/505_choice.ipynb #4155b330
+def _colours(shades: np.ndarray, rgb: bool) -> np.ndarray:
+    if not rgb:
+        return shades
+    levels = np.rint(shades.T[:3].clip(0, 100) * (LEVELS / 100)).astype(np.int16, order="C")
+    return np.c_[to_channels(levels, rgb=True).T, shades[:, 3:]]
+
+# %% ../../nbs/pipeline/505_choice.ipynb #b74653cb
+def _even_light(scene: Scene, shades: np.ndarray, blends: Blends) -> np.ndarray:
+    dark, pairs = darkness(scene.palettes[0]), scene.graph.pairs
+    lit = shades[:, : len(dark)] - dark
+    light = lighting(lit, scene.centroids, pairs[~np.isin(pairs, blends.rows).any(axis=1)])
+    return shades + np.pad(
+        lit * (1 / light[:, None] - 1), ((0, 0), (0, shades.shape[1] - len(dark)))
+    )
+
+# %% ../../nbs/pipeline/505_choice.ipynb #b0b1d653
 def survey(
     scene: Scene, probes: tuple[np.ndarray, np.ndarray], columns: np.ndarray | None = None
 ) -> Survey:
     """Describe `scene`, given `probe`'s pairs of its pixels and any further `columns` (n,F)."""
-    labels, graph = scene.superpixels, scene.graph
-    shades, scatter = describe_shades(scene.levels, labels, scene.areas)
-    colours = shades.copy()
-    if scene.palettes[0].rgb:
-        levels = np.rint(shades.T[:3] * (LEVELS / 100)).astype(np.int16, order="C")
-        colours[:, :3] = to_channels(levels, rgb=True).T
+    labels, graph, areas, rgb = scene.superpixels, scene.graph, scene.areas, scene.palettes[0].rgb
+    shades, scatter = describe_shades(scene.levels, labels, areas)
+    noise = speckle(scene.levels, labels, graph, shades, scatter)
+    shades = despeckle(shades, noise, areas, graph)
     distance = roughness(probes[0], scene.palettes[0])
     histograms = roughness_histograms(distance, probes[1], labels, graph)
-    blends = find_blends(shades, scatter, scene.areas, graph)
-    if columns is not None:
-        columns = 15 * columns / (columns.std(axis=0).max() + 1e-12)  # as varied as colours are
-        colours, shades = np.c_[colours, columns], np.c_[shades, columns]
-    return Survey(
-        colours, shades, scatter, histograms, blends, scene.areas, graph.pairs, graph.lengths
-    )
+    blends = find_blends(shades, scatter, areas, graph, rgb=rgb)
+    if columns is not None:  # made as varied as colours are
+        shades = np.c_[shades, 15 * columns / (columns.std(axis=0).max() + 1e-12)]
+    even = _even_light(scene, shades, blends)
+    looks = _colours(shades, rgb), _colours(even, rgb), even, scatter, noise, histograms
+    return Survey(*looks, blends, areas, graph.pairs, graph.lengths, rgb)
 
 # %% ../../nbs/pipeline/505_choice.ipynb #08fdd228
 def pool(surveys: list[Survey]) -> tuple[Survey, TextureAxis]:
@@ -83,10 +100,19 @@ def pool(surveys: list[Survey]) -> tuple[Survey, TextureAxis]:
         np.hstack([each.blends.ends + start for each, start in shifted]),
         np.concatenate([each.blends.share for each in surveys]),
     )
-    names = ("colours", "shades", "scatter", "histograms", "areas", "lengths")
+    names = (
+        "colours",
+        "evenly_lit",
+        "shades",
+        "scatter",
+        "noise",
+        "histograms",
+        "areas",
+        "lengths",
+    )
     joined = {name: np.concatenate([getattr(each, name) for each in surveys]) for name in names}
     pairs = np.concatenate([each.pairs + start for each, start in shifted])
-    whole = Survey(blends=blends, pairs=pairs, **joined)
+    whole = Survey(blends=blends, pairs=pairs, rgb=surveys[0].rgb, **joined)
     histograms = whole.histograms[whole.pure]
     return whole, fit_texture(histograms, np.zeros((len(histograms), 1)))
 
@@ -139,6 +165,65 @@ def _generous_fit(rows: np.ndarray, seed: int) -> Fit:
             break
     return fits[np.argmin(costs)]
 
+# %% ../../nbs/pipeline/505_choice.ipynb #85625fc5
+def _depths(whole: Survey) -> np.ndarray:
+    steps = np.linalg.norm(np.subtract(*whole.shades[whole.pairs.T]), axis=1)
+    depths = np.full(len(whole.areas), 3.0)
+    depths[whole.pairs[steps > np.maximum(6, 3 * whole.scatter[whole.pairs].min(axis=1))]] = 0
+    for _ in range(2):
+        np.minimum.at(depths, whole.pairs.ravel(), depths[whole.pairs[:, ::-1].ravel()] + 1)
+    return depths
+
+# %% ../../nbs/pipeline/505_choice.ipynb #b78a98ba
+def _borders(whole: Survey, groups: np.ndarray) -> np.ndarray:
+    """The length of border between each two groups, and twice that within each; -1 comes last."""
+    borders = np.zeros((groups.max() + 2,) * 2)
+    np.add.at(borders, tuple(groups[whole.pairs.T]), whole.lengths)
+    return borders + borders.T
+
+
+def _medians(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The median of `values` in each of the `groups`, which count from 0 without a gap."""
+    return np.array([np.median(values[groups == k], axis=0) for k in range(groups.max() + 1)])
+
+
+def _renumber(groups: np.ndarray) -> np.ndarray:
+    return np.unique(np.r_[-1, groups], return_inverse=True)[1][1:] - 1
+
+# %% ../../nbs/pipeline/505_choice.ipynb #b81c5a58
+def _rims(whole: Survey, groups: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Whether group i is the rim of group j (K,K), given the `gaps` between their shades."""
+    sums = [np.bincount(groups + 1, whole.areas * each)[1:] for each in (_depths(whole), 1)]
+    depth, scatter = (sums[0] / sums[1])[:, None], _medians(whole.scatter, groups)[:, None]
+    alike = (_borders(whole, groups)[:-1, :-1] > 0) & (gaps < np.maximum(1.25 * scatter, 4))
+    return (
+        alike
+        & (scatter > scatter.T)
+        & (depth < np.clip(depth.T / 4, 0.4, None))
+        & (depth - depth.T < -0.3)
+    )
+
+# %% ../../nbs/pipeline/505_choice.ipynb #40c33721
+def _strays(whole: Survey, groups: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Whether group i is noise in group j (K,K), given the `gaps` between them."""
+    borders, areas = _borders(whole, groups)[:-1, :-1], np.bincount(groups + 1, whole.areas)[1:]
+    together, chance = borders.diagonal() / (borders.sum(axis=1) + 1e-9), areas / areas.sum()
+    strewn = together - chance < 0.55 * (1 - chance)
+    error = np.maximum(8 / np.sqrt(_medians(whole.areas, groups)), 1.1)
+    reach = np.outer(error, _medians(whole.scatter, groups))
+    return strewn[:, None] & (gaps < reach) & (areas[:, None] < areas)
+
+# %% ../../nbs/pipeline/505_choice.ipynb #b19074d2
+def _join_lookalikes(whole: Survey, groups: np.ndarray, texture: np.ndarray) -> np.ndarray:
+    shades, grain = _medians(whole.shades, groups), _medians(texture, groups)
+    gaps = np.linalg.norm(shades[:, None] - shades, axis=2)
+    belongs = _rims(whole, groups, gaps)
+    belongs |= _strays(whole, groups, np.hypot(gaps, grain[:, None] - grain))
+    names = np.r_[np.arange(len(gaps)), -1]
+    for k in np.flatnonzero(belongs.any(axis=1)):
+        names[names == names[k]] = names[np.where(belongs[k], gaps[k], np.inf).argmin()]
+    return _renumber(names[groups])
+
 # %% ../../nbs/pipeline/505_choice.ipynb #99692e5a
 def _distance_from_mixes(point: np.ndarray, corners: np.ndarray) -> float:
     """How far `point` is from the convex hull of `corners`, by Frank–Wolfe steps."""
@@ -150,45 +235,58 @@ def _distance_from_mixes(point: np.ndarray, corners: np.ndarray) -> float:
     return float(np.linalg.norm(nearest))
 
 # %% ../../nbs/pipeline/505_choice.ipynb #f4374d30
+def _bleed(shades: np.ndarray) -> np.ndarray:
+    """Each of the RGB `shades` (K,C) with its hue halfway to that of each (K²,C)."""
+    steps = shades[:, None] - shades
+    steps[..., :3] -= steps[..., :3] @ np.array([[0.299], [0.587], [0.114]])
+    return (shades + steps / 2).reshape(-1, shades.shape[1])
+
+# %% ../../nbs/pipeline/505_choice.ipynb #0658d00d
+def _explained(whole: Survey, groups: np.ndarray, k: int, thickness: float) -> bool:
+    """Whether the other groups account for group `k`, which is `thickness` superpixels thick."""
+    shades, scatter = _medians(whole.shades, groups), np.median(whole.scatter[groups == k])
+    others, noise = np.delete(shades, k, axis=0), np.delete(_medians(whole.noise, groups), k)
+    gaps = np.linalg.norm(others - shades[k], axis=1)
+    if gaps.min() < max(scatter, 4.5 * (thickness < 0.45) * noise[gaps.argmin()]):
+        return True
+    sliver = thickness * np.sqrt(whole.areas.mean()) < 1.8
+    if whole.rgb and (sliver or scatter > 1.2 * np.median(whole.scatter)):
+        others = _bleed(others)
+    return _distance_from_mixes(shades[k], others) < max(0.3 * gaps.min(), 2)
+
+# %% ../../nbs/pipeline/505_choice.ipynb #bbba518d
 def _discard_ribbons(whole: Survey, groups: np.ndarray) -> np.ndarray:
-    count, thin = groups.max() + 2, 0.45 * np.sqrt(whole.areas.mean())
-    while len(present := np.unique(groups[groups >= 0])) > 1:
-        borders = np.zeros((count, count))  # the last row and column are those of group -1
-        np.add.at(borders, tuple(groups[whole.pairs.T]), whole.lengths)
-        borders = (borders + borders.T) * (1 - np.eye(count))
-        areas = np.bincount(groups % count, whole.areas, count)
-        thickness = 2 * areas / (borders.sum(axis=1) + 1e-9)
-        shade = {k: np.median(whole.shades[groups == k], axis=0) for k in present}
-        for k in present[np.argsort(thickness[present])]:
-            scatter, partner = np.median(whole.scatter[groups == k]), borders[k, :-1].argmax()
-            speck = areas[k] < 0.005 * areas.sum() and scatter > 2 * np.median(whole.scatter) + 0.5
-            if thickness[k] >= thin and not speck:
-                continue
-            others = np.array([shade[other] for other in present if other != k])
-            gap = np.linalg.norm(others - shade[k], axis=1).min()
+    thin = 0.7 if whole.noise.any() else 0.45
+    while groups.max() > 0:
+        borders = _borders(whole, groups)[:-1]
+        np.fill_diagonal(borders, 0)
+        areas = np.bincount(groups + 1, whole.areas)[1:]
+        thickness = 2 * areas / (borders.sum(axis=1) + 1e-9) / np.sqrt(whole.areas.mean())
+        shades, scatter = _medians(whole.shades, groups), _medians(whole.scatter, groups)
+        speck = (areas < 0.005 * whole.areas.sum()) & (scatter > 2 * np.median(whole.scatter) + 0.5)
+        for k in sorted(np.flatnonzero((thickness < thin) | speck).tolist(), key=thickness.item):
+            partner = borders[k, :-1].argmax()
             interlocked = thickness[partner] < thin and borders[k, partner] > 0.4 * borders[k].sum()
-            if interlocked and np.linalg.norm(shade[k] - shade[partner]) < 2 * scatter:
-                groups = np.where(groups == k, partner, groups)
-                break
-            if gap < scatter or _distance_from_mixes(shade[k], others) < 0.3 * gap:
-                groups = np.where(groups == k, -1, groups)
+            joins = interlocked and np.linalg.norm(shades[k] - shades[partner]) < 2 * scatter[k]
+            if joins or _explained(whole, groups, k, thickness[k]):
+                groups = _renumber(np.where(groups == k, partner if joins else -1, groups))
                 break
         else:
             break
     return groups
 
-# %% ../../nbs/pipeline/505_choice.ipynb #0658d00d
+# %% ../../nbs/pipeline/505_choice.ipynb #16094f99
 def find_groups(
     whole: Survey, table: np.ndarray, n_components: int | None, *, seed: int
 ) -> np.ndarray:
     """A first class (n,) for each row of `table`, or -1 for a row that is no pure material."""
     groups, pure = np.full(len(table), -1), whole.pure
-    groups[pure] = _generous_fit(table[pure], seed).responsibilities.argmax(axis=1)
-    groups = _discard_ribbons(whole, groups)
-    found = len(np.unique(groups[groups >= 0]))
+    even = np.c_[whole.evenly_lit, table[:, -1]]
+    groups[pure] = _generous_fit(even[pure], seed).responsibilities.argmax(axis=1)
+    groups = _discard_ribbons(whole, _join_lookalikes(whole, _renumber(groups), table[:, -1]))
+    found = groups.max() + 1
     if n_components is not None and n_components != found:
         rows = groups >= 0 if n_components < found else pure | (pure.sum() < n_components)
         fit = _best_fit(table[rows], n_components, seed, [None] * 12)
         groups[rows] = fit.responsibilities.argmax(axis=1)
-    groups[groups >= 0] = np.unique(groups[groups >= 0], return_inverse=True)[1]
-    return groups
+    return _renumber(groups)

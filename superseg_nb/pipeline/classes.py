@@ -102,6 +102,10 @@ def apply_classes(scene: Scene, described: Survey, classes: Classes) -> Result:
     )
     # Some blends are really small patches of the class that they resemble.
     border = np.hypot(border, 0.15 * scene.areas @ (alone - shares))
+    sides = winners[described.pairs]
+    ragged = (sides[:, 0] != sides[:, 1]) * described.noise[described.pairs].any(axis=1)
+    lengths = np.bincount(sides.ravel(), (ragged * described.lengths).repeat(2), count)
+    border = np.hypot(border, 0.3 * lengths)
     return mixture_result(
         scene,
         probabilities,
