@@ -32,6 +32,39 @@ def test_pure_noise_is_one_class(bands):
     assert classes_of(phantom(1, bands=bands)[0]).labels.max() == 1
 
 
+@pytest.mark.parametrize("size", [64, 128, 512])
+def test_a_blank_field_of_whole_numbers_is_one_class(size):
+    rng = np.random.default_rng(size)
+    for field in (rng.normal(80, 2, (size, size, 3)).round(), rng.poisson(3, (size, size))):
+        assert classes_of(field).labels.max() == 1
+
+
+@pytest.mark.parametrize(
+    "kind", ["JPEG 75", "JPEG 90 and low noise", "JPEG 75 and grey", "very uneven light", "speckle"]
+)
+def test_a_flaw_of_the_instrument_makes_no_classes(kind):
+    for count in (2, 3, 4):
+        picture, truth = phantom(count, seed=10 + count, **PHANTOMS[kind])
+        verdict = judge(classes_of(picture), truth)
+        assert verdict["right_count"]
+        assert verdict["accuracy"] > (0.85 if kind == "speckle" else 0.97)
+
+
+def test_thin_lines_and_faint_spots_are_not_taken_for_flaws():
+    y, x = np.indices((240, 320))
+    lines, spots = (y % 40 < 3) | (x % 40 < 3), np.hypot(y % 40 - 20, x % 40 - 20) < 6
+    for truth, paint in ((lines, [160, 90, 100]), (spots, [125, 125, 125])):
+        picture = np.random.default_rng(0).normal(np.where(truth[..., None], paint, 100), 10)
+        verdict = judge(classes_of(picture), truth.astype(int))
+        assert verdict["right_count"] and verdict["accuracy"] > 0.98
+
+
+def test_small_noisy_patches_are_not_taken_for_speckle():
+    picture, truth = phantom(4, seed=1, noise=0, shape=(768, 960))
+    picture = np.random.default_rng(0).normal(picture[::3, ::3], 8)
+    assert judge(classes_of(picture), truth[::3, ::3])["accuracy"] > 0.98
+
+
 def test_intervals_cover_the_true_fractions_and_narrow_ones_do_not():
     honest, narrow = [], []
     for seed in range(16):

@@ -6,9 +6,11 @@
 __all__ = ['PHANTOMS', 'phantom', 'judge']
 
 # %% ../../nbs/evaluation/612_phantoms.ipynb #1ad3ca40
+import io
 from typing import Any
 
 import numpy as np
+from PIL import Image as Pillow
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 
@@ -29,6 +31,12 @@ def _paints(rng: np.random.Generator, count: int, bands: int) -> np.ndarray:
             return paints
 
 # %% ../../nbs/evaluation/612_phantoms.ipynb #d3b1acc5
+def _as_jpeg(picture: np.ndarray, quality: int) -> np.ndarray:
+    saved, pixels = io.BytesIO(), np.rint(picture.clip(0, 255)).astype(np.uint8)
+    Pillow.fromarray(pixels.squeeze()).save(saved, "JPEG", quality=quality)
+    return np.array(Pillow.open(saved), float).reshape(picture.shape)
+
+# %% ../../nbs/evaluation/612_phantoms.ipynb #36261c03
 def phantom(
     n_classes: int,
     *,
@@ -39,13 +47,16 @@ def phantom(
     rare: float = 0,
     shading: float = 0,
     grainy: bool = False,
+    looks: int = 0,
+    quality: int = 0,
     shape: tuple[int, int] = (256, 320),
 ) -> tuple[np.ndarray, np.ndarray]:
     """An H×W×`bands` picture on a scale of 0 to 255, and its H×W classes from 0.
 
     `noise` and `blur` are standard deviations. `rare` is the share of a last class of two spots.
     The light changes by `shading` from side to side. If `grainy`, the second class has the colour
-    of the first and four times the noise.
+    of the first and four times the noise. Unless they are 0, `looks` is the number of a radar's
+    looks, and `quality` that of a JPEG.
     """
     rng, (y, x) = np.random.default_rng(seed), np.indices(shape)
     fields = rng.normal(size=(n_classes - bool(rare), *shape))
@@ -57,7 +68,10 @@ def phantom(
         paints[1], grain[1] = paints[0], 4 * noise
     picture = ndimage.gaussian_filter(paints[truth], (blur, blur, 0))
     picture *= 1 + shading * (x[..., None] / shape[1] - 0.5)
-    return picture + rng.normal(size=picture.shape) * grain[truth], truth
+    if looks:
+        picture *= rng.gamma(looks, 1 / looks, picture.shape)
+    picture += rng.normal(size=picture.shape) * grain[truth]
+    return _as_jpeg(picture, quality) if quality else picture, truth
 
 # %% ../../nbs/evaluation/612_phantoms.ipynb #e368d49b
 PHANTOMS: dict[str, dict[str, Any]] = {
@@ -73,6 +87,14 @@ PHANTOMS: dict[str, dict[str, Any]] = {
     "grey": {"bands": 1},
     "grey and blurred": {"bands": 1, "blur": 1.5, "noise": 3},
     "30 bands": {"bands": 30, "blur": 1},
+    "very uneven light": {"shading": 0.32},
+    "very uneven light and grey": {"shading": 0.32, "bands": 1},
+    "JPEG 75": {"quality": 75},
+    "JPEG 90 and low noise": {"quality": 90, "noise": 1},
+    "JPEG 75 and grey": {"quality": 75, "noise": 2, "bands": 1},
+    "JPEG 85 and rare class": {"quality": 85, "rare": 0.01, "noise": 3},
+    "JPEG 85 and texture only": {"quality": 85, "grainy": True, "noise": 4},
+    "speckle": {"looks": 4, "noise": 0, "bands": 1},
 }
 
 # %% ../../nbs/evaluation/612_phantoms.ipynb #2600f131
