@@ -111,6 +111,7 @@ def find_blends(
     excess = scatter**2 - (1.3 * np.quantile(scatter, 0.25)) ** 2
     uneven = (excess > (0.08 * reach.min(axis=0)) ** 2) | (areas < 0.8 * border)
     blend = uneven & strength.any(axis=1)
+    blend &= ~((gaps < 0.08 * reach.min(axis=0)[:, None]) & ~blend[near]).any(axis=1)
     blend &= areas[blend].sum() < 0.7 * areas.sum()  # else the image is one long gradient
     return Blends(
         own[blend], near[own, sides][:, blend], reach[0, blend] / reach.sum(axis=0)[blend]
