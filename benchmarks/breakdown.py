@@ -20,9 +20,9 @@ from harness import cores, photographs, save, seconds
 import superseg_nb as ss
 
 STAGES = {
-    "scaling, superpixels and their graph": "segment.prepare",
+    "scaling, superpixels and blurring": "segment.prepare",
+    "the superpixels' graph": "scene.adjacency",
     "the paper's six channels": "consensus.paper_table",
-    "blurring": "scene.scale_space",
     "border cues": "consensus.border_cues",
     "appearance": "consensus.appearance",
     "twenty mixtures": "consensus._vote",
