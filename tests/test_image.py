@@ -30,6 +30,7 @@ def test_bad_input_is_named(image, options, error, message):
 
 STRIPS = [(1, 1, 3), (1, 50, 3), (3, 3, 3), (2, 900, 3), (900, 3, 3), (50, 1, 100)]
 CUBES = [(145, 145, 200), (610, 340, 103), (64, 64, 100), (512, 217, 224), (400, 500, 224)]
+CUBES += [(120, 160, 100)]
 
 
 @pytest.mark.parametrize("shape", STRIPS + CUBES)

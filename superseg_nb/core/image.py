@@ -54,7 +54,7 @@ def may_be_bands_first(first: int, middle: int, last: int) -> bool:
     """Whether an array of this shape could as well be C×H×W as H×W×C."""
     if min(middle, last) <= 4 or first == middle or not 0 < first <= MAX_BANDS:
         return False
-    return middle == last or first < last or (last > 32 and first < min(2 * last, 300))
+    return middle == last or first < last or (last > 32 and first < min(1.15 * last, 300))
 
 # %% ../../nbs/core/002_image.ipynb #675a0606
 def _bands_last(array: np.ndarray, channel_axis: int, name: str) -> np.ndarray:
