@@ -12,7 +12,7 @@ from PIL import Image
 
 import superseg_nb as ss
 from superseg_nb.evaluation.baselines import baseline
-from superseg_nb.pipeline import consensus
+from superseg_nb.methods.consensus import method as consensus
 from superseg_nb.pipeline.batch import segment_files
 
 

@@ -21,10 +21,15 @@ STAGE = ROOT / "_proc"
 MANUAL = ["command-line", "inputs-and-outputs", "classes", "superpixels", "posterior"]
 MANUAL += ["accuracy", "performance"]
 METHOD = {
+    "superpixels": "Superpixels",
     "features": "Features",
     "bayes": "The Bayesian mixture",
-    "regions": "Regions",
-    "pipeline": "The three methods",
+    "graph": "The region adjacency graph",
+    "methods/paper": "The paper's method",
+    "methods/consensus": "The default method",
+    "methods/classes": "The classes method",
+    "results": "Results",
+    "pipeline": "The pipeline",
     "evaluation": "Evaluation",
     "io": "Files",
     "cli": "The command line",

@@ -7,17 +7,17 @@ from typing import Any
 
 # Names load on first use, so that `superseg --help` does not wait for numba or scikit-learn.
 _HOMES = {
-    "ClassModel": "pipeline.model",
+    "ClassModel": "methods.classes.model",
     "Image": "core.image",
     "MSTMixture": "bayes.mixture",
-    "Result": "pipeline.result",
+    "Result": "results.result",
     "dram": "bayes.dram",
-    "load_result": "pipeline.result",
+    "load_result": "results.result",
     "mst_logpdf": "bayes.density",
     "read_image": "io.read",
     "scores": "evaluation.metrics",
     "segment": "pipeline.segment",
-    "slico": "features.superpixels",
+    "slico": "superpixels.slico",
 }
 __all__ = sorted(_HOMES)
 

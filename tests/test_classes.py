@@ -10,7 +10,7 @@ from superseg_nb import ClassModel
 from superseg_nb.core.image import as_image
 from superseg_nb.core.store import save_arrays
 from superseg_nb.evaluation.phantoms import PHANTOMS, judge, phantom
-from superseg_nb.pipeline.classes import segment_classes
+from superseg_nb.methods.classes.method import segment_classes
 from superseg_nb.pipeline.scene import prepare
 
 

@@ -8,14 +8,14 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
 from skimage import color, data, measure, morphology
 
-from superseg_nb.features.adjacency import adjacency, areas_and_centroids
-from superseg_nb.features.colour import fill_masked
-from superseg_nb.features.connectivity import connect, find_pieces, paint
-from superseg_nb.features.morphology import reconstruct
-from superseg_nb.features.resolution import shrink
-from superseg_nb.features.superpixels import slico
 from superseg_nb.features.table import paper_features
 from superseg_nb.features.texture import fit_texture, group_pixels, medians_and_histograms
+from superseg_nb.superpixels.adjacency import adjacency, areas_and_centroids
+from superseg_nb.superpixels.colour import fill_masked
+from superseg_nb.superpixels.connectivity import connect, find_pieces, paint
+from superseg_nb.superpixels.morphology import reconstruct
+from superseg_nb.superpixels.resolution import shrink
+from superseg_nb.superpixels.slico import slico
 
 label_maps = arrays(
     np.int32,

@@ -47,10 +47,11 @@ def test_an_installation_runs_the_demo(environment, sources, kind, tmp_path):
     call(environment / "bin/pip", "install", *options, sources[kind])
     if kind == "wheel":  # read-only: a plain file in a folder's place stops even root
         (tmp_path / "home").touch()
-        for folder in (package, *package.glob("[a-z]*/")):
+        for folder in (package, *package.glob("**/[a-z]*/")):
             (folder / "__pycache__").touch()
     installed = set(package.rglob("*"))
-    shipped = call("git", "ls-files", "data", "py.typed", cwd=ROOT / "superseg_nb").stdout.split()
+    kinds = ("*.npz", "*.json", "py.typed")
+    shipped = call("git", "ls-files", *kinds, cwd=ROOT / "superseg_nb").stdout.split()
     assert len(shipped) > 1 and {package / name for name in shipped} <= installed
     assert not list(package.parent.glob("nbdev*"))
 

@@ -8,8 +8,8 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 
 import superseg_nb as ss
 from superseg_nb.bayes.inference import fit_mixture
-from superseg_nb.pipeline.paper import COMPONENTS
-from superseg_nb.regions import selector
+from superseg_nb.methods.paper import selector
+from superseg_nb.methods.paper.method import COMPONENTS
 
 PHOTO = data.chelsea()[::2, ::2]
 
@@ -113,7 +113,7 @@ def test_the_stored_grid_is_the_gaussian_process(monkeypatch):
 
 def test_choosing_needs_no_scikit_learn():
     code = (
-        "import sys, numpy as np; from superseg_nb.regions.selector import load_selector;"
+        "import sys, numpy as np; from superseg_nb.methods.paper.selector import load_selector;"
         "load_selector().choose('pri', np.array([2, 3]), np.array([6.0, 5.0]));"
         "sys.exit('sklearn' in sys.modules)"
     )

@@ -6,16 +6,16 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.sparse import coo_matrix, csgraph
 
-from superseg_nb.features.adjacency import adjacency
-from superseg_nb.features.appearance import appearance
-from superseg_nb.features.cues import MARGIN, border_cues, scale_space
-from superseg_nb.regions.decision import least_loss
-from superseg_nb.regions.evidence import _routes
-from superseg_nb.regions.graph import RegionGraph
-from superseg_nb.regions.hierarchy import connected_groups, hierarchy_of
-from superseg_nb.regions.merging import average_linkage, meetings
-from superseg_nb.regions.network import Network
-from superseg_nb.regions.uncertainty import PLAUSIBLE_LEVELS, uncertainty
+from superseg_nb.graph.agglomeration import average_linkage, meetings
+from superseg_nb.graph.decision import least_loss
+from superseg_nb.graph.hierarchy import connected_groups, hierarchy_of
+from superseg_nb.graph.rag import RegionGraph
+from superseg_nb.methods.consensus.appearance import appearance
+from superseg_nb.methods.consensus.cues import MARGIN, border_cues, scale_space
+from superseg_nb.methods.consensus.evidence import _routes
+from superseg_nb.methods.consensus.perceptron import Network
+from superseg_nb.methods.consensus.uncertainty import PLAUSIBLE_LEVELS, uncertainty
+from superseg_nb.superpixels.adjacency import adjacency
 
 seeds = st.integers(0, 2**32 - 1)
 

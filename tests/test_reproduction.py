@@ -13,13 +13,13 @@ import pytest
 import superseg_nb as ss
 from superseg_nb.evaluation import reproduction
 from superseg_nb.evaluation.reproduction import Study
-from superseg_nb.evaluation.selection import Variant, run_trials, train_selector
-from superseg_nb.pipeline.paper import N_SUPERPIXELS
-from superseg_nb.regions.selector import load_selector
+from superseg_nb.methods.paper.method import N_SUPERPIXELS
+from superseg_nb.methods.paper.selector import load_selector
+from superseg_nb.methods.paper.training import Variant, run_trials, train_selector
 
 ROOT = Path(__file__).parents[1]
 QUIETLY = {"n_jobs": 1, "progress": False}
-FIGURES = json.loads((ROOT / "nbs/reproduction/800_figures.ipynb").read_text(encoding="utf-8"))
+FIGURES = json.loads((ROOT / "nbs/reproduction/01_figures.ipynb").read_text(encoding="utf-8"))
 CODE = [cell for cell in FIGURES["cells"] if cell["cell_type"] == "code"]
 
 

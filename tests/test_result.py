@@ -15,11 +15,11 @@ from hypothesis.strategies import integers
 from skimage.measure import label, regionprops_table
 
 from superseg_nb.core.image import as_image
+from superseg_nb.graph.hierarchy import hierarchy_of
 from superseg_nb.io.read import read_image
-from superseg_nb.pipeline import outputs
-from superseg_nb.pipeline.maps import paint_borders
-from superseg_nb.pipeline.result import Result, load_result, mixture_result
-from superseg_nb.regions.hierarchy import hierarchy_of
+from superseg_nb.results import outputs
+from superseg_nb.results.maps import paint_borders
+from superseg_nb.results.result import Result, load_result, mixture_result
 
 matplotlib.use("agg")
 GEOREFERENCE = (

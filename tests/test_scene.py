@@ -10,10 +10,10 @@ from skimage import data, measure, segmentation
 from superseg_nb.core.image import as_image
 from superseg_nb.evaluation.adherence import adherence
 from superseg_nb.evaluation.datasets import load_dataset
-from superseg_nb.features.adjacency import adjacency
-from superseg_nb.features.superpixels import slico, superpixels
 from superseg_nb.io.read import read_image
 from superseg_nb.pipeline.scene import paper_table, prepare
+from superseg_nb.superpixels.adjacency import adjacency
+from superseg_nb.superpixels.slico import slico, superpixels
 
 SMALL = data.chelsea()[::2, ::2]
 LARGE = data.hubble_deep_field()[:701, :803]

@@ -133,7 +133,7 @@ def test_sampling_is_recorded_and_claims_no_convergence():
 
 @pytest.mark.slow
 def test_checked_chains_give_a_verdict_on_every_mixture(monkeypatch):
-    monkeypatch.setattr("superseg_nb.pipeline.consensus.N_COMPONENTS", (2, 5))
+    monkeypatch.setattr("superseg_nb.methods.consensus.method.N_COMPONENTS", (2, 5))
     verdict = ss.segment(PHOTO, n_superpixels=100, inference="converged").verdict
     assert sum(int(case.split(" of 4 mixtures")[0]) for case in verdict.split("; ")) == 4
 

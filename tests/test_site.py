@@ -49,7 +49,7 @@ def test_quarto_gives_no_warning(log):
 
 
 def test_every_notebook_and_page_is_in_the_sidebar_and_the_search(pages):
-    sources = [*ROOT.glob("nbs/*/*.ipynb"), *ROOT.glob("docs/*.md")]
+    sources = [*ROOT.glob("nbs/*/**/[0-9]*.ipynb"), *ROOT.glob("docs/*.md")]
     wanted = {path.relative_to(ROOT).with_suffix(".html").as_posix() for path in sources}
     assert wanted <= {link.path.removeprefix("./") for link in pages[SITE / "index.html"].links}
     index = json.loads((SITE / "search.json").read_text(encoding="utf-8"))
