@@ -7,7 +7,7 @@ import pytest
 import superseg_nb as ss
 from superseg_nb.evaluation import benchmark
 from superseg_nb.evaluation.baselines import baseline
-from superseg_nb.evaluation.datasets import LEVELS, load_dataset
+from superseg_nb.evaluation.datasets import CUT_LEVELS, load_dataset
 from superseg_nb.evaluation.scenes import make_scene
 
 
@@ -43,7 +43,7 @@ def test_the_default_row_scores_what_a_user_gets(dataset, method):
 
 def test_levels_are_the_results_cuts_and_covering_is_weighted_by_area(dataset):
     samples, level = load_dataset(dataset), 29
-    cuts = [ss.segment(sample.image).cut(level=LEVELS[level]) for sample in samples]
+    cuts = [ss.segment(sample.image).cut(level=CUT_LEVELS[level]) for sample in samples]
     each = np.array([ss.scores(cut, s.truths()) for cut, s in zip(cuts, samples, strict=True)])
     expected = [*each.mean(axis=0)[:2], np.average(each[:, 2], weights=[cut.size for cut in cuts])]
     assert evaluate(dataset).sweep.curve()[level] == pytest.approx(expected)

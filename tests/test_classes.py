@@ -113,9 +113,9 @@ def test_classes_that_cannot_be_told_apart_stay_empty():
 def test_features_and_columns_can_define_classes():
     picture, truth = phantom(1)[0], phantom(2)[1]
     assert judge(classes_of(picture, features=truth), truth)["accuracy"] > 0.99
-    scene = prepare(as_image(picture))
-    left = scene.centroids[:, 1:] < 160
-    assert segment_classes(scene, columns=1.0 * left).settings["n_components"] == 2
+    prepared = prepare(as_image(picture))
+    left = prepared.centroids[:, 1:] < 160
+    assert segment_classes(prepared, columns=1.0 * left).settings["n_components"] == 2
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from superseg_nb.features.table import paper_features
 from superseg_nb.features.texture import fit_texture, group_pixels, medians_and_histograms
 from superseg_nb.superpixels.adjacency import adjacency, areas_and_centroids
 from superseg_nb.superpixels.colour import fill_masked
-from superseg_nb.superpixels.connectivity import connect, find_pieces, paint
+from superseg_nb.superpixels.connectivity import connect, fill_pieces, find_pieces
 from superseg_nb.superpixels.morphology import reconstruct
 from superseg_nb.superpixels.resolution import shrink
 from superseg_nb.superpixels.slico import slico
@@ -28,7 +28,7 @@ label_maps = arrays(
 @given(label_maps)
 def test_pieces_are_scikit_images_components(labels):
     pieces = find_pieces(labels)
-    numbered = paint(pieces, np.arange(len(pieces.sizes)), np.empty_like(labels))
+    numbered = fill_pieces(pieces, np.arange(len(pieces.sizes)), np.empty_like(labels))
     assert np.array_equal(numbered, measure.label(labels, connectivity=1))
     assert np.array_equal(pieces.labels[numbered], labels)
     assert np.array_equal(pieces.sizes, np.bincount(numbered.ravel()))
@@ -99,12 +99,12 @@ def cut_photo():
 
 def test_table_holds_standardised_medians(cut_photo):
     photo, labels, areas = cut_photo
-    levels = np.moveaxis(photo, 2, 0).astype(np.int16, order="C") * 4
+    intensities = np.moveaxis(photo, 2, 0).astype(np.int16, order="C") * 4
     y, x = np.indices(labels.shape)
     pixels = np.dstack([x, y, color.rgb2yuv(photo)])
     rows = range(1, labels.max() + 1)
     naive = np.array([np.quantile(pixels[labels == i], 0.5, 0, method="lower") for i in rows])
-    table = paper_features(levels, labels, areas, rgb=True, texture=False)
+    table = paper_features(intensities, labels, areas, rgb=True, texture=False)
     assert np.allclose(table, (naive - naive.mean(0)) / naive.std(0), atol=0.02)
 
 

@@ -14,7 +14,7 @@ import superseg_nb as ss
 from superseg_nb.bayes.calibration import recover_prior, small_prior
 from superseg_nb.bayes.convergence import Posterior, arviz, judge
 from superseg_nb.bayes.diagnostics import plot_diagnostics, summary_table
-from superseg_nb.bayes.hamiltonian import Metric, Rosters, glide
+from superseg_nb.bayes.hamiltonian import Metric, Rosters, leapfrog
 from superseg_nb.bayes.inference import fit_mixture
 from superseg_nb.bayes.model import Parameters, as_table, predict
 from superseg_nb.bayes.posterior import Prior
@@ -83,7 +83,7 @@ def test_the_force_on_the_means_is_near_the_float64_gradient(family):
             Metric(np.zeros(size), np.zeros((0, size)), np.zeros(0)),
             np.zeros((2, 2, size)),
         )
-        glide(*chain.context, rosters, still, np.zeros(size), np.zeros((3, size // 3)), trail)
+        leapfrog(*chain.context, rosters, still, np.zeros(size), np.zeros((3, size // 3)), trail)
         return np.abs(trail[0, 0].reshape(3, -1)[:, :3] - exact).max() / exact.std()
 
     assert error(Rosters.choose(table, np.ones_like(shares.of), shares.scores)) < 1e-3

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.sparse import coo_matrix, csgraph
 
-from superseg_nb.graph.agglomeration import average_linkage, meetings
+from superseg_nb.graph.agglomeration import average_linkage, cophenetic_levels
 from superseg_nb.graph.decision import least_loss
 from superseg_nb.graph.hierarchy import connected_groups, hierarchy_of
 from superseg_nb.graph.rag import RegionGraph
@@ -102,7 +102,7 @@ def test_atoms_meet_at_the_first_cut_that_joins_them(seed):
     every = np.indices((n, n)).reshape(2, -1).T
     cuts = [hierarchy.cut(n_segments=n - done) for done in range(len(hierarchy.merges) + 1)]
     apart = sum(~together(cut) for cut in cuts).ravel()
-    assert np.array_equal(meetings(hierarchy, every)[0], apart - 1)
+    assert np.array_equal(cophenetic_levels(hierarchy, every)[0], apart - 1)
 
 
 @given(seeds, st.integers(1, 9), st.integers(0, 1100))
@@ -174,4 +174,4 @@ def test_routes_are_scipys_shortest_paths(seed):
     for found, costs in zip(logs, (chances + 0.01, chances**3 + 0.003, chances**0), strict=True):
         ways = csgraph.shortest_path(coo_matrix((costs, pairs.T), (n, n)).tocsr(), directed=False)
         assert np.allclose(np.exp(found), ways[*every.T].clip(max=30), rtol=1e-5)
-    assert np.array_equal(worst, meetings(hierarchy_of(n, pairs, chances), every)[1])
+    assert np.array_equal(worst, cophenetic_levels(hierarchy_of(n, pairs, chances), every)[1])

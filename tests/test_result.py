@@ -65,12 +65,12 @@ CHANCES = np.random.default_rng(0).dirichlet([1, 1, 1, 1e-3], 19)
 
 def make_result(method="paper", **fields):
     settings = {"method": method, "seed": 7, "inference": "em"}
-    scene, details = (
+    prepared, details = (
         make_scene(**fields),
         {"fraction_low": np.arange(4.0)} if method == "classes" else {},
     )
     result = mixture_result(
-        scene, CHANCES, split=method != "classes", settings=settings, details=details
+        prepared, CHANCES, split=method != "classes", settings=settings, details=details
     )
     if method == "consensus":
         result.atom_probabilities = None
@@ -103,10 +103,10 @@ def test_a_mixture_becomes_connected_regions_by_falling_area():
 
 
 def test_the_samplers_apart_is_used_between_superpixels_and_nothing_within_one():
-    scene = make_scene()
-    apart = scene.graph.pairs.sum(axis=1) / 40
-    result = mixture_result(scene, CHANCES, split=True, settings={}, apart=apart)
-    first, second = scene.atoms.parent[result.pairs].T
+    prepared = make_scene()
+    apart = prepared.graph.pairs.sum(axis=1) / 40
+    result = mixture_result(prepared, CHANCES, split=True, settings={}, apart=apart)
+    first, second = prepared.atoms.parent[result.pairs].T
     assert np.allclose(result.pair_boundary, (first + second) / 40 * (first != second))
 
 
@@ -144,11 +144,11 @@ def test_any_bands_can_be_shown(n_bands):
 def test_the_plot_shows_the_uncertainty_map_without_painting_it(shape, step):
     result = make_result("consensus")
     result.atoms = np.random.default_rng(0).integers(0, 21, shape, np.int32)
-    result.image, result.outline_doubt = as_image(np.zeros(shape)), 0.4
+    result.image, result.outline_uncertainty = as_image(np.zeros(shape)), 0.4
     shown = result.plot().axes[2].images[0].get_array().filled(np.nan)
     assert not {"labels", "uncertainty", "_outline"} & set(vars(result))
     for doubt, same in [(0.4, True), (0.0, False)]:
-        other = dataclasses.replace(result, outline_doubt=doubt)
+        other = dataclasses.replace(result, outline_uncertainty=doubt)
         expected = np.where(other.labels > 0, other.uncertainty, np.nan)[::step, ::step]
         assert np.array_equal(shown, expected, equal_nan=True) == same
 

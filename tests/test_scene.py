@@ -35,15 +35,15 @@ def blobs(shape, size=6):
     return ndimage.gaussian_filter(noise, (0, size, size)).argmax(axis=0)
 
 
-def check_scene(scene):
-    atoms, valid = scene.atoms, scene.image.valid
+def check_scene(prepared):
+    atoms, valid = prepared.atoms, prepared.image.valid
     assert atoms.labels.dtype == np.int32
     assert np.array_equal(atoms.labels > 0, valid)
     assert np.array_equal(atoms.labels, measure.label(atoms.labels, connectivity=1))
     assert np.array_equal(atoms.areas, np.bincount(atoms.labels.ravel())[1:])
     assert np.array_equal(atoms.graph.pairs, adjacency(atoms.labels).pairs)
-    assert atoms.parent.min() >= 0 and atoms.parent.max() < len(scene.areas)
-    assert np.isfinite(scene.channels).all() and np.isfinite(paper_table(scene)).all()
+    assert atoms.parent.min() >= 0 and atoms.parent.max() < len(prepared.areas)
+    assert np.isfinite(prepared.channels).all() and np.isfinite(paper_table(prepared)).all()
 
 
 @given(
@@ -68,9 +68,9 @@ def test_any_small_image_gives_a_sound_scene(height, width, bands, dtype, share,
 @pytest.mark.parametrize("share", [0.6, 1])
 def test_large_images_give_sound_atoms(shape, share):
     rng = np.random.default_rng(0)
-    scene = prepare(as_image(rng.random(shape), mask=rng.random(shape) < share))
-    assert scene.factor > 1
-    check_scene(scene)
+    prepared = prepare(as_image(rng.random(shape), mask=rng.random(shape) < share))
+    assert prepared.factor > 1
+    check_scene(prepared)
 
 
 @pytest.mark.parametrize(
@@ -93,8 +93,8 @@ def test_dtype_and_units_do_not_matter(picture):
 
 def test_sixteen_true_bits_survive_float32():
     deep = SMALL * np.uint16(256) + np.random.default_rng(0).integers(0, 256, SMALL.shape, "uint16")
-    levels = [prepare(as_image(x)).levels for x in (deep, deep / np.float32(65535))]
-    assert np.array_equal(*levels)
+    intensities = [prepare(as_image(x)).intensities for x in (deep, deep / np.float32(65535))]
+    assert np.array_equal(*intensities)
 
 
 @pytest.mark.parametrize("picture", [SMALL, np.dstack([SMALL, SMALL[::-1]]), LARGE])
@@ -131,9 +131,9 @@ def test_a_small_bright_object_survives(noise, bands):
 
 def test_large_images_keep_their_edges_to_the_pixel():
     truth = ndimage.zoom(np.random.default_rng(0).normal(size=(12, 16)), 75) > 0
-    scene = prepare(as_image(np.random.default_rng(1).normal(truth, 0.05)))
-    blocky = np.kron(scene.superpixels, np.ones((scene.factor,) * 2, int))
-    assert astray(scene.atoms.labels, truth) < astray(blocky, truth) / 20
+    prepared = prepare(as_image(np.random.default_rng(1).normal(truth, 0.05)))
+    blocky = np.kron(prepared.superpixels, np.ones((prepared.factor,) * 2, int))
+    assert astray(prepared.atoms.labels, truth) < astray(blocky, truth) / 20
 
 
 @pytest.mark.parametrize("count", [200, 1500, 20_000])

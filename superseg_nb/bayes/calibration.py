@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from .density import mst_sample
-from .em import DOF_RATE, climb
+from .em import DOF_RATE, fit_em
 from .model import Parameters, as_table
 from .posterior import Prior
 from .sampler import MixtureChain
@@ -83,7 +83,7 @@ def calibration_ranks(
         table = as_table(
             np.vstack([mst_sample(n, *truth.take(k)[1:], seed=rng) for k, n in counts])
         )
-        start = climb(table, 2, rng, floor=prior.floor)[0]
+        start = fit_em(table, 2, rng, floor=prior.floor)[0]
         chain = MixtureChain(table, start, assumed, rng, sampler=sampler)
         chain.run(6 * thin, adapt=True)
         drawn, true = _summaries(chain.run(9 * thin).draws.take(np.s_[::thin])), _summaries(truth)

@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike
 
 from .alignment import order_components
 from .convergence import Posterior, converge
-from .em import climb
-from .model import Parameters, Table, as_table, average, read_shares
+from .em import fit_em
+from .model import Parameters, Table, as_table, average, read_responsibilities
 from .posterior import Prior
 from .sampler import MixtureChain, check_sampler
 from ..core.threads import thread_map
@@ -103,13 +103,13 @@ class Optimum(NamedTuple):
 def find_optima(
     table: Table, n_components: int, rng: np.random.Generator, starts: Sequence[dict[str, Any]]
 ) -> list[Optimum]:
-    """For each set of `climb` options, an optimum; the best comes first."""
-    climbs = (climb(table, n_components, rng, max_iter=300, tol=1e-5, **s) for s in starts)
+    """For each set of `fit_em` options, an optimum; the best comes first."""
+    climbs = (fit_em(table, n_components, rng, max_iter=300, tol=1e-5, **s) for s in starts)
     optima = []
     for mode, shares, log_likelihood, _ in climbs:
         scores = shares.scores.ravel()[: table.n].astype(float)
         thin = mode.weights * table.n < 2 * len(table.centre)
-        suspect = thin[read_shares(shares, table.n, None)[0].argmax(axis=1)]
+        suspect = thin[read_responsibilities(shares, table.n, None)[0].argmax(axis=1)]
         scores[suspect] = np.minimum(scores[suspect], np.median(scores))
         optima.append(Optimum(mode, log_likelihood, scores))
     return sorted(optima, key=lambda optimum: -optimum.scores.sum())
@@ -180,10 +180,12 @@ class _Task(NamedTuple):
 def _by_em(task: _Task, tol: float, **iterations: Any) -> Fit:
     table, n_components, model, pairs, rng = task
     iterations = {name: check_integer(name, n, minimum=0) for name, n in iterations.items()}
-    mode, shares, log_likelihood, _ = climb(
+    mode, shares, log_likelihood, _ = fit_em(
         table, n_components, rng, tol=tol, **model, **iterations
     )
-    return Fit(*read_shares(shares, table.n, pairs), log_likelihood, task.n_parameters, mode)
+    return Fit(
+        *read_responsibilities(shares, table.n, pairs), log_likelihood, task.n_parameters, mode
+    )
 
 # %% ../../nbs/bayes/12_inference.ipynb #103f8563
 def _by_dram(task: _Task, start: Fit, n_steps: int) -> Fit:
@@ -230,7 +232,7 @@ def fit_mixture(
 
     No eigenvalue falls below `variance_floor`, in the units of `X`. `dof` holds the degrees of
     freedom fixed. `pairs` (E, 2) are the rows for which `apart` is wanted. `metric`, the iteration
-    counts and `tol` are those of `bayes.em.climb`. "dram" takes `n_steps` per component, 2,000 by
+    counts and `tol` are those of `bayes.em.fit_em`. "dram" takes `n_steps` per component, 2,000 by
     default, of which half are warm-up; it goes on from `start`, an earlier fit of the same model,
     if given. "converged" sets its own iteration counts, and runs `n_chains` for up to `max_draws`
     each.

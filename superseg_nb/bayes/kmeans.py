@@ -9,7 +9,7 @@ __all__ = ['seed_centres', 'lloyd']
 import numpy as np
 from numpy import float32
 
-from .model import Shares, Table
+from .model import Responsibilities, Table
 from ..core.compile import kernel
 
 # %% ../../nbs/bayes/03_kmeans.ipynb #44e8d84a
@@ -41,7 +41,9 @@ def _pick(table: Table, nearest: np.ndarray, target: float, centre: np.ndarray) 
 
 # %% ../../nbs/bayes/03_kmeans.ipynb #03e9e77d
 @kernel(_nrt=False)
-def seed_centres(table: Table, uniforms: np.ndarray, means: np.ndarray, shares: Shares) -> None:
+def seed_centres(
+    table: Table, uniforms: np.ndarray, means: np.ndarray, shares: Responsibilities
+) -> None:
     """Set `means` (K, d) to rows of `table` by k-means++, given `uniforms` (K, candidates)."""
     nearest, work, potential = shares.scores, shares.work, float(table.n)
     for k in range(len(means)):
@@ -66,7 +68,7 @@ def seed_centres(table: Table, uniforms: np.ndarray, means: np.ndarray, shares: 
 
 # %% ../../nbs/bayes/03_kmeans.ipynb #c81d647c
 @kernel(_nrt=False)
-def lloyd(table: Table, n_iter: int, means: np.ndarray, shares: Shares) -> None:
+def lloyd(table: Table, n_iter: int, means: np.ndarray, shares: Responsibilities) -> None:
     """Move `means` (K, d) `n_iter` times, and mark each row's nearest in `shares.of`."""
     of, nearest, label, _ = shares
     tiles, n_components, width = of.shape

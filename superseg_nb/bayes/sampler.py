@@ -22,9 +22,9 @@ from superseg_nb.bayes.dram import (
     propose,
     second_stage,
 )
-from .em import Space, gather
-from .hamiltonian import Rosters, glide
-from .model import Parameters, Shares, Table, expect
+from .em import Space, copy_component_rows
+from .hamiltonian import Rosters, leapfrog
+from .model import Parameters, Responsibilities, Table, expect
 from superseg_nb.bayes.posterior import (
     Prior,
     find_angles,
@@ -77,7 +77,7 @@ def _walk(
     prior: Prior,
     frames: np.ndarray,
     mixture: Parameters,
-    shares: Shares,
+    shares: Responsibilities,
     space: Space,
     proposals: Proposals,
     path: np.ndarray,
@@ -87,7 +87,7 @@ def _walk(
     jumps, log_ratio, chance = proposals
     n_steps, size = jumps.shape[1], jumps.shape[3]
     for k in range(len(frames)):
-        m, tally[k, 0] = gather(table, shares.of, k, space)
+        m, tally[k, 0] = copy_component_rows(table, shares.of, k, space)
         pack(mixture, k, frames[k], prior, path[k, 0])
         find_angles(
             mixture.eigenvectors[k], frames[k], space.matrix, path[k, 0, first_angle(prior) :]
@@ -145,7 +145,7 @@ class Context(NamedTuple):
     prior: Prior
     frames: np.ndarray
     mixture: Parameters
-    shares: Shares
+    shares: Responsibilities
 
     def refresh(self) -> float:
         """Make `shares` those of `mixture`, and return the log-likelihood."""
@@ -166,7 +166,7 @@ def _begin(
         prior._replace(centre=prior.centre - table.centre),
         mixture.eigenvectors.copy(),
     )
-    context = Context(table, centred, frames, mixture, Shares.empty(table, n_components))
+    context = Context(table, centred, frames, mixture, Responsibilities.empty(table, n_components))
     context.refresh()
     return context, np.column_stack([precisions, counts])
 
@@ -216,7 +216,7 @@ class InformedMove:
         momentum = rng.standard_normal(size := len(metric.steps))
         position = np.zeros(size).reshape(len(mixture.weights), -1)
         trail = np.empty((n_leaps + 1, 2, size))
-        log_ratio = glide(*self.context, self.rosters, metric, momentum, position, trail)
+        log_ratio = leapfrog(*self.context, self.rosters, metric, momentum, position, trail)
         acceptance = math.exp(first_stage(0.0, log_ratio))
         if not (accepted := rng.random() < acceptance):
             for array, saved in zip(mixture, before, strict=True):

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..core.store import weights_folder
-from .datasets import LEVELS
+from .datasets import CUT_LEVELS
 from .metrics import Sweep
 from .reproduction import Row, Study, contrast
 from .scenes import make_scene
@@ -67,7 +67,7 @@ def _score(
         ]
         return Sweep.of(tables, [example.overlap.n_pixels for example in examples])
 
-    photographs, microscope = (sweep(each, [{"level": t} for t in LEVELS]) for each in sets[:2])
+    photographs, microscope = (sweep(each, [{"level": t} for t in CUT_LEVELS]) for each in sets[:2])
     mosaics = sweep(sets[2], [{"n_segments": 5}])
     others = {"microscope_voi": microscope.ods().voi, "mosaic_pri": mosaics.ods().pri}
     return photographs, {name: round(value, 3) for name, value in others.items()}

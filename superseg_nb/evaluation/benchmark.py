@@ -18,7 +18,7 @@ from ..core.image import Image
 from ..core.runner import run_all
 from ..core.validation import check_choice, check_integer
 from superseg_nb.evaluation.datasets import (
-    LEVELS,
+    CUT_LEVELS,
     Sample,
     index_label_maps,
     load_dataset,
@@ -39,7 +39,9 @@ def _score_ours(image: Image, truths: list[np.ndarray], method: str, options: di
     overlap = Overlap(result.atoms, truths)
     default = overlap.score(result.atom_labels)
     if result.hierarchy is not None:
-        return overlap.score([result.hierarchy.cut(level=level) for level in LEVELS]), default[0]
+        return overlap.score([result.hierarchy.cut(level=level) for level in CUT_LEVELS]), default[
+            0
+        ]
     if "regions" in result.details:
         return overlap.score(result.details["regions"]), default[0]
     return default, default[0]

@@ -234,11 +234,13 @@ def timing(study: Study) -> Iterator[Row]:
     options: Row = {"n_components": int(own["pixel_components"]), "n_steps": variant.n_steps}
     options |= {"inference": "dram", "variance_floor": VARIANCE_FLOOR, "seed": variant.seed}
     for sample in study.samples(own["split"])[: int(own["pixel_images"])]:
-        scene = prepare_paper(read_image(sample.image), n_superpixels=variant.n_superpixels)
-        each = np.cumsum(scene.valid, dtype=np.int32).reshape(scene.valid.shape) * scene.valid
-        pixels = replace(scene, superpixels=each, areas=np.ones(each.max(), np.int64))
-        fit_mixture(mixture_table(scene, texture=False), **options)  # loads the kernels
-        for name, unit in {"superpixels": scene, "pixels": pixels}.items():
+        prepared = prepare_paper(read_image(sample.image), n_superpixels=variant.n_superpixels)
+        each = (
+            np.cumsum(prepared.valid, dtype=np.int32).reshape(prepared.valid.shape) * prepared.valid
+        )
+        pixels = replace(prepared, superpixels=each, areas=np.ones(each.max(), np.int64))
+        fit_mixture(mixture_table(prepared, texture=False), **options)  # loads the kernels
+        for name, unit in {"superpixels": prepared, "pixels": pixels}.items():
             table, start = mixture_table(unit, texture=False), time.process_time()
             fit_mixture(table, **options)
             figures = {"rows": len(table), "seconds": round(time.process_time() - start, 3)}

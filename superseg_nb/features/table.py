@@ -11,30 +11,30 @@ import numpy as np
 from ..core.compile import kernel
 from ..core.validation import check_choice, check_integer
 from .texture import fit_texture, group_pixels, medians_and_histograms
-from ..superpixels.scaling import LEVELS
+from ..superpixels.scaling import WHITE
 
 # %% ../../nbs/features/03_table.ipynb #5b6dfcd1
 @kernel
-def _yuv(levels: np.ndarray, yuv: np.ndarray) -> None:
+def _yuv(intensities: np.ndarray, yuv: np.ndarray) -> None:
     f = np.float32
-    for i in range(levels.shape[1]):
-        red, blue = f(levels[0, i]), f(levels[2, i])
-        luminance = f(0.299) * red + f(0.587) * f(levels[1, i]) + f(0.114) * blue
+    for i in range(intensities.shape[1]):
+        red, blue = f(intensities[0, i]), f(intensities[2, i])
+        luminance = f(0.299) * red + f(0.587) * f(intensities[1, i]) + f(0.114) * blue
         yuv[0, i] = np.rint(luminance)
         yuv[1, i] = np.rint(f(0.492111) * (blue - luminance))
         yuv[2, i] = np.rint(f(0.877283) * (red - luminance))
 
 
-def colour_planes(levels: np.ndarray, *, rgb: bool) -> np.ndarray:
-    """C×H×W `levels` as int32, the first three turned into Y, U and V if `rgb`."""
-    planes = levels.astype(np.int32)
+def colour_planes(intensities: np.ndarray, *, rgb: bool) -> np.ndarray:
+    """C×H×W `intensities` as int32, the first three turned into Y, U and V if `rgb`."""
+    planes = intensities.astype(np.int32)
     if rgb:
-        _yuv(levels.reshape(len(levels), -1), planes.reshape(len(levels), -1))
+        _yuv(intensities.reshape(len(intensities), -1), planes.reshape(len(intensities), -1))
     return planes
 
 # %% ../../nbs/features/03_table.ipynb #438b0eb6
 def paper_features(
-    levels: np.ndarray,
+    intensities: np.ndarray,
     labels: np.ndarray,
     areas: np.ndarray,
     *,
@@ -46,7 +46,7 @@ def paper_features(
     balance: float = 1.0,
     scaling: str = "standard",
 ) -> np.ndarray:
-    """The (n,d) table x, y, colours, texture of H×W `labels` with `areas`, from C×H×W `levels`.
+    """The (n,d) table x, y, colours, texture of H×W `labels` with `areas`, from C×H×W `intensities`.
 
     `histograms` of "luminance" or of "all" channels have `bins` bins, and are `centred` on the
     median or not. `balance` weighs colour against their divergence. Columns are centred. With
@@ -59,12 +59,12 @@ def paper_features(
     columns = np.broadcast_to(np.arange(labels.shape[1], dtype=np.int32), labels.shape)
     x = medians_and_histograms(columns, groups)[0]
     y = order[bounds[:-1] + (areas - 1) // 2] // labels.shape[1]  # pixels are in reading order
-    counted = texture * (len(levels) if histograms == "all" else 1)
+    counted = texture * (len(intensities) if histograms == "all" else 1)
     summaries = [
         medians_and_histograms(plane, groups, bins=bins * (c < counted), centred=centred)
-        for c, plane in enumerate(colour_planes(levels, rgb=rgb))
+        for c, plane in enumerate(colour_planes(intensities, rgb=rgb))
     ]
-    colours = np.column_stack([medians for medians, _ in summaries]) / LEVELS
+    colours = np.column_stack([medians for medians, _ in summaries]) / WHITE
     table = [x, y, *colours.T]
     if texture:
         counts = np.stack([counts for _, counts in summaries[:counted]], axis=1)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.compile import kernel
-from ..superpixels.scaling import LEVELS
+from ..superpixels.scaling import WHITE
 
 # %% ../../nbs/features/02_texture.ipynb #dc0ded76
 @kernel
@@ -74,7 +74,7 @@ def medians_and_histograms(
     reach = max(-low, high, 1)
     steps = np.arange(-2 * reach, 2 * reach + 1) if bins else np.zeros(1)
     if centred:
-        place = 0.5 + np.sign(steps) * np.sqrt(np.abs(steps) / LEVELS)
+        place = 0.5 + np.sign(steps) * np.sqrt(np.abs(steps) / WHITE)
     else:
         place = (steps - low) / (high - low + 1)
     lookup = np.clip(place * bins, 0, max(bins - 1, 0)).astype(np.uint32)

@@ -120,24 +120,24 @@ def segment(
     shape: dict[str, Any] = {"n_superpixels": n_superpixels, "features": None if deep else features}
     common: dict[str, Any] = {"inference": inference, "seed": int(seed), "n_jobs": n_jobs}
     if method == "consensus":
-        scene = prepare(image, **shape, blur=True, n_jobs=n_jobs)
+        prepared = prepare(image, **shape, blur=True, n_jobs=n_jobs)
         result = segment_consensus(
-            scene, n_segments=n_segments, deep=deep, calibrated=bool(calibrated), **common
+            prepared, n_segments=n_segments, deep=deep, calibrated=bool(calibrated), **common
         )
     elif method == "classes":
         from superseg_nb.methods.classes.method import segment_classes
 
-        scene = prepare(image, **shape, n_jobs=n_jobs)
-        columns = deep_views(scene)["leading"][:, :5] if deep else None
+        prepared = prepare(image, **shape, n_jobs=n_jobs)
+        columns = deep_views(prepared)["leading"][:, :5] if deep else None
         result = segment_classes(
-            scene, n_components=n_components, family=family, columns=columns, **common
+            prepared, n_components=n_components, family=family, columns=columns, **common
         )
     else:
         from superseg_nb.methods.paper.method import prepare_paper, segment_paper
 
-        scene = prepare_paper(image, **shape, radius=radius, n_jobs=n_jobs)
+        prepared = prepare_paper(image, **shape, radius=radius, n_jobs=n_jobs)
         result = segment_paper(
-            scene, n_components=n_components, select=select, family=family, **common
+            prepared, n_components=n_components, select=select, family=family, **common
         )
         result.settings["radius"] = int(radius)
     result.settings["n_superpixels"] = n_superpixels and int(n_superpixels)

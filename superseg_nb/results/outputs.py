@@ -101,7 +101,7 @@ def _write_result(result: Any, header: dict[str, Any], path: Path) -> None:
         arrays |= {"merges": result.hierarchy.merges, "levels": result.hierarchy.levels}
     header = header | {
         "shape": result.atoms.shape,
-        "outline_doubt": result.outline_doubt,
+        "outline_doubt": result.outline_uncertainty,
         "settings": result.settings,
         "details": list(result.details),
         "verdict": result.verdict,

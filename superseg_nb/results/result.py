@@ -57,16 +57,18 @@ class Maps:
     atom_labels: np.ndarray
     atom_uncertainty: np.ndarray
     pair_boundary: np.ndarray
-    outline_doubt: float = 0.0
+    outline_uncertainty: float = 0.0
 
     def _raised(self, atoms: np.ndarray) -> np.ndarray:
         """The uncertainty of outline pixels in these `atoms`, counted from 0."""
-        return 1 - (1 - self.atom_uncertainty[atoms]) * (1 - self.outline_doubt)
+        return 1 - (1 - self.atom_uncertainty[atoms]) * (1 - self.outline_uncertainty)
 
     @cached_property
     def _outline(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Flat index, atom and uncertainty of each pixel that `outline_doubt` raises."""
-        found = outline(self.atoms, self.atom_labels) if self.outline_doubt else np.empty(0, int)
+        """Flat index, atom and uncertainty of each pixel that `outline_uncertainty` raises."""
+        found = (
+            outline(self.atoms, self.atom_labels) if self.outline_uncertainty else np.empty(0, int)
+        )
         atoms = self.atoms.take(found) - 1
         return found, atoms, self._raised(atoms)
 
@@ -99,7 +101,7 @@ class Maps:
 def _uncertainty_on_screen(maps: Maps) -> np.ndarray:
     atoms = _for_screen(maps.atoms)
     shown = paint(atoms, maps.atom_uncertainty.astype(np.float32), masked=np.nan)
-    if maps.outline_doubt:
+    if maps.outline_uncertainty:
         found = _outline_on_screen(maps.atoms, maps.atom_labels)
         shown[found] = maps._raised(atoms[found] - 1)
     return shown.clip(0, 1)
@@ -262,7 +264,7 @@ class Result(Segmentation):
 
 # %% ../../nbs/results/04_result.ipynb #390acaf5
 def mixture_result(
-    scene: Any,
+    prepared: Any,
     probabilities: np.ndarray,
     *,
     split: bool,
@@ -272,7 +274,7 @@ def mixture_result(
     verdict: str | None = None,
 ) -> Result:
     """The `Result` of n×K superpixel `probabilities`; `split` makes connected regions of them."""
-    atoms, pairs = scene.atoms, scene.atoms.graph.pairs
+    atoms, pairs = prepared.atoms, prepared.atoms.graph.pairs
     chances = np.asarray(probabilities, np.float32)[atoms.parent]
     labels = chances.argmax(axis=1).astype(np.int32) + 1
     if split:
@@ -281,10 +283,10 @@ def mixture_result(
     parents = atoms.parent[pairs]
     boundary = 1 - np.einsum("ek,ek->e", chances[pairs[:, 0]], chances[pairs[:, 1]])
     if apart is not None:
-        edges = find_pairs(scene.graph.pairs, parents)
+        edges = find_pairs(prepared.graph.pairs, parents)
         boundary[edges < len(apart)] = apart[edges[edges < len(apart)]]
     return Result(
-        image=scene.image,
+        image=prepared.image,
         atoms=atoms.labels,
         pairs=pairs,
         atom_labels=labels,
@@ -310,7 +312,7 @@ def load_result(path: str | os.PathLike[str]) -> Result:
         atom_labels=arrays["atom_labels"],
         atom_uncertainty=arrays["atom_uncertainty"],
         pair_boundary=arrays["pair_boundary"],
-        outline_doubt=header.get("outline_doubt", 0.0),
+        outline_uncertainty=header.get("outline_doubt", 0.0),
         settings=header["settings"],
         hierarchy=hierarchy,
         atom_probabilities=arrays.get("atom_probabilities"),

@@ -14,8 +14,8 @@ import numpy as np
 from ..core.compile import kernel
 from ..core.image import row_strips
 from ..core.threads import thread_map
-from .adjacency import Graph, distinct_pairs
-from .connectivity import absorb, find_pieces, label_means, paint
+from .adjacency import Adjacency, distinct_pairs
+from .connectivity import absorb, fill_pieces, find_pieces, label_means
 from .scaling import plain
 
 # %% ../../nbs/superpixels/07_resolution.ipynb #f5f27481
@@ -152,7 +152,7 @@ class Atoms:
     """
 
     labels: np.ndarray
-    graph: Graph
+    graph: Adjacency
     parent: np.ndarray
     areas: np.ndarray
 
@@ -168,9 +168,9 @@ def _atoms(labels: np.ndarray, means: np.ndarray, smallest: int) -> Atoms:
     parent[groups[by_weight]] = pieces.labels[by_weight]
     pairs = distinct_pairs(pieces.contacts.view(np.int32), groups)[0]
     nothing = np.empty((0, 2), np.int32)
-    graph = Graph(pairs[pairs[:, 0] != pairs[:, 1]] - 1, nothing[:, 0], nothing, nothing[:, 0])
+    graph = Adjacency(pairs[pairs[:, 0] != pairs[:, 1]] - 1, nothing[:, 0], nothing, nothing[:, 0])
     areas = np.bincount(groups, pieces.sizes)[1:].astype(np.int64)
-    return Atoms(paint(pieces, groups, labels), graph, parent[1:] - 1, areas)
+    return Atoms(fill_pieces(pieces, groups, labels), graph, parent[1:] - 1, areas)
 
 # %% ../../nbs/superpixels/07_resolution.ipynb #6a07fffc
 def enlarge(

@@ -23,9 +23,9 @@ from superseg_nb.methods.classes.materials import (
     roughness,
     roughness_histograms,
 )
-from ...pipeline.scene import Scene
+from ...pipeline.scene import PreparedImage
 from ...superpixels.colour import to_channels
-from ...superpixels.scaling import LEVELS
+from ...superpixels.scaling import WHITE
 
 # %% ../../../nbs/methods/classes/04_choice.ipynb #f2c483c8
 VARIANCE_FLOOR = 4.0
@@ -60,33 +60,40 @@ class Survey:
 def _colours(shades: np.ndarray, rgb: bool) -> np.ndarray:
     if not rgb:
         return shades
-    levels = np.rint(shades.T[:3].clip(0, 100) * (LEVELS / 100)).astype(np.int16, order="C")
-    return np.c_[to_channels(levels, rgb=True).T, shades[:, 3:]]
+    intensities = np.rint(shades.T[:3].clip(0, 100) * (WHITE / 100)).astype(np.int16, order="C")
+    return np.c_[to_channels(intensities, rgb=True).T, shades[:, 3:]]
 
 # %% ../../../nbs/methods/classes/04_choice.ipynb #b74653cb
-def _even_light(scene: Scene, shades: np.ndarray, blends: Blends) -> np.ndarray:
-    dark, pairs = darkness(scene.palettes[0]), scene.graph.pairs
+def _even_light(prepared: PreparedImage, shades: np.ndarray, blends: Blends) -> np.ndarray:
+    dark, pairs = darkness(prepared.scalers[0]), prepared.graph.pairs
     lit = shades[:, : len(dark)] - dark
-    light = lighting(lit, scene.centroids, pairs[~np.isin(pairs, blends.rows).any(axis=1)])
+    light = lighting(lit, prepared.centroids, pairs[~np.isin(pairs, blends.rows).any(axis=1)])
     return shades + np.pad(
         lit * (1 / light[:, None] - 1), ((0, 0), (0, shades.shape[1] - len(dark)))
     )
 
 # %% ../../../nbs/methods/classes/04_choice.ipynb #b0b1d653
 def survey(
-    scene: Scene, probes: tuple[np.ndarray, np.ndarray], columns: np.ndarray | None = None
+    prepared: PreparedImage,
+    probes: tuple[np.ndarray, np.ndarray],
+    columns: np.ndarray | None = None,
 ) -> Survey:
-    """Describe `scene`, given `probe`'s pairs of its pixels and any further `columns` (n,F)."""
-    labels, graph, areas, rgb = scene.superpixels, scene.graph, scene.areas, scene.palettes[0].rgb
-    shades, scatter = describe_shades(scene.levels, labels, areas)
-    noise = speckle(scene.levels, labels, graph, shades, scatter)
+    """Describe `prepared`, given `probe`'s pairs of its pixels and any further `columns` (n,F)."""
+    labels, graph, areas, rgb = (
+        prepared.superpixels,
+        prepared.graph,
+        prepared.areas,
+        prepared.scalers[0].rgb,
+    )
+    shades, scatter = describe_shades(prepared.intensities, labels, areas)
+    noise = speckle(prepared.intensities, labels, graph, shades, scatter)
     shades = despeckle(shades, noise, areas, graph)
-    distance = roughness(probes[0], scene.palettes[0])
+    distance = roughness(probes[0], prepared.scalers[0])
     histograms = roughness_histograms(distance, probes[1], labels, graph)
     blends = find_blends(shades, scatter, areas, graph, rgb=rgb)
     if columns is not None:  # made as varied as colours are
         shades = np.c_[shades, 15 * columns / (columns.std(axis=0).max() + 1e-12)]
-    even = _even_light(scene, shades, blends)
+    even = _even_light(prepared, shades, blends)
     looks = _colours(shades, rgb), _colours(even, rgb), even, scatter, noise, histograms
     return Survey(*looks, blends, areas, graph.pairs, graph.lengths, rgb)
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from ...features.texture import group_pixels, medians_and_histograms
 from .materials import neighbours
-from ...superpixels.adjacency import Graph
-from ...superpixels.colour import Palette
-from ...superpixels.scaling import LEVELS
+from ...superpixels.adjacency import Adjacency
+from ...superpixels.colour import Scaler
+from ...superpixels.scaling import WHITE
 
 # %% ../../../nbs/methods/classes/02_flaws.ipynb #149e6bde
 def _median(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def _jitter(
     return (_median(own[near], real)[near] * weights).sum(axis=1)
 
 # %% ../../../nbs/methods/classes/02_flaws.ipynb #064e8f63
-def _surroundings(areas: np.ndarray, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+def _surroundings(areas: np.ndarray, graph: Adjacency) -> tuple[np.ndarray, np.ndarray]:
     """Each superpixel followed by its neighbours (n,9), and weights (n,9) that sum to one."""
     own = np.arange(len(areas))[:, None]
     near = np.c_[own, neighbours(graph, len(areas))]
@@ -40,15 +40,21 @@ def _surroundings(areas: np.ndarray, graph: Graph) -> tuple[np.ndarray, np.ndarr
     return near, weights / weights.sum(axis=1, keepdims=True)
 
 # %% ../../../nbs/methods/classes/02_flaws.ipynb #076840f0
-def _pixel_noise(levels: np.ndarray, labels: np.ndarray, areas: np.ndarray) -> np.ndarray:
+def _pixel_noise(intensities: np.ndarray, labels: np.ndarray, areas: np.ndarray) -> np.ndarray:
     """The part (n,) of each superpixel's scatter that neighbouring pixels do not share."""
     twist = np.zeros(labels.shape, np.int32)
-    twist[1:, 1:] = np.linalg.norm(np.diff(np.diff(levels.astype(np.float32), axis=1)), axis=0) / 2
-    return medians_and_histograms(twist, group_pixels(labels, areas))[0] * (100 / LEVELS)
+    twist[1:, 1:] = (
+        np.linalg.norm(np.diff(np.diff(intensities.astype(np.float32), axis=1)), axis=0) / 2
+    )
+    return medians_and_histograms(twist, group_pixels(labels, areas))[0] * (100 / WHITE)
 
 # %% ../../../nbs/methods/classes/02_flaws.ipynb #aff6397b
 def speckle(
-    levels: np.ndarray, labels: np.ndarray, graph: Graph, shades: np.ndarray, scatter: np.ndarray
+    intensities: np.ndarray,
+    labels: np.ndarray,
+    graph: Adjacency,
+    shades: np.ndarray,
+    scatter: np.ndarray,
 ) -> np.ndarray:
     """The noise (n,) in `describe_shades`'s `shades`; all zero unless the image is speckled."""
     areas = np.bincount(labels.ravel())[1:]
@@ -56,11 +62,15 @@ def speckle(
     jitter, around = _jitter(shades, scatter, near, weights), (scatter[near] * weights).sum(axis=1)
     noisy = jitter > np.maximum(around, 4)
     if 8 * areas[noisy].sum() > areas.sum():
-        noisy &= (_pixel_noise(levels, labels, areas)[near] * weights).sum(axis=1) > 1.08 * around
+        noisy &= (_pixel_noise(intensities, labels, areas)[near] * weights).sum(
+            axis=1
+        ) > 1.08 * around
     return np.sqrt((jitter**2 - 4).clip(0)) * (8 * areas[noisy].sum() > areas.sum())
 
 # %% ../../../nbs/methods/classes/02_flaws.ipynb #b798acd9
-def despeckle(shades: np.ndarray, noise: np.ndarray, areas: np.ndarray, graph: Graph) -> np.ndarray:
+def despeckle(
+    shades: np.ndarray, noise: np.ndarray, areas: np.ndarray, graph: Adjacency
+) -> np.ndarray:
     """`shades` (n,C) averaged with the neighbours that differ by no more than `noise` explains."""
     if not noise.any():
         return shades
@@ -72,14 +82,10 @@ def despeckle(shades: np.ndarray, noise: np.ndarray, areas: np.ndarray, graph: G
     return shades
 
 # %% ../../../nbs/methods/classes/02_flaws.ipynb #7aa14aff
-def darkness(palette: Palette) -> np.ndarray:
+def darkness(scaler: Scaler) -> np.ndarray:
     """The shade (C,) of a pixel that is zero in every band."""
-    bands = (
-        -100
-        * palette.low
-        / np.where(palette.high > palette.low, palette.high - palette.low, np.inf)
-    )
-    return bands if palette.projection is None else bands @ palette.projection
+    bands = -100 * scaler.low / np.where(scaler.high > scaler.low, scaler.high - scaler.low, np.inf)
+    return bands if scaler.projection is None else bands @ scaler.projection
 
 # %% ../../../nbs/methods/classes/02_flaws.ipynb #e74d4c86
 def _robust_slopes(design: np.ndarray, steps: np.ndarray, aside: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...features.texture import group_pixels, medians_and_histograms
-from ...superpixels.adjacency import Graph
-from ...superpixels.colour import Palette
-from ...superpixels.scaling import LEVELS
+from ...superpixels.adjacency import Adjacency
+from ...superpixels.colour import Scaler
+from ...superpixels.scaling import WHITE
 
 # %% ../../../nbs/methods/classes/01_materials.ipynb #a7c6ae77
 def probe(pixels: np.ndarray, valid: np.ndarray, factor: int) -> tuple[np.ndarray, np.ndarray]:
@@ -26,17 +26,17 @@ def probe(pixels: np.ndarray, valid: np.ndarray, factor: int) -> tuple[np.ndarra
     return pairs, valid[::factor, ::factor] & valid[v, u] & ((v != y) | (u != x))
 
 
-def roughness(pairs: np.ndarray, palette: Palette) -> np.ndarray:
+def roughness(pairs: np.ndarray, scaler: Scaler) -> np.ndarray:
     """The distance (h,w) within each of `probe`'s `pairs`, where black to white is 100."""
-    steps = palette.levels(pairs[0]) - palette.levels(pairs[1])
-    return np.linalg.norm(steps * np.float32(100 / LEVELS), axis=0)
+    steps = scaler.transform(pairs[0]) - scaler.transform(pairs[1])
+    return np.linalg.norm(steps * np.float32(100 / WHITE), axis=0)
 
 # %% ../../../nbs/methods/classes/01_materials.ipynb #1e60e68a
 BINS = 7
 
 
 def roughness_histograms(
-    distance: np.ndarray, counts: np.ndarray, labels: np.ndarray, graph: Graph
+    distance: np.ndarray, counts: np.ndarray, labels: np.ndarray, graph: Adjacency
 ) -> np.ndarray:
     """Histograms (n,1,`BINS`), each summing to 20, of h×w `distance` where `counts` is true."""
     inside = counts.copy()
@@ -64,7 +64,7 @@ class Blends:
         return mixed
 
 # %% ../../../nbs/methods/classes/01_materials.ipynb #a48161af
-def neighbours(graph: Graph, count: int) -> np.ndarray:
+def neighbours(graph: Adjacency, count: int) -> np.ndarray:
     """Each superpixel's eight longest-bordering neighbours (n,8), padded with itself."""
     owner, other = np.r_[graph.pairs, graph.pairs[:, ::-1]].T
     order = np.lexsort((-np.tile(graph.lengths, 2), owner))
@@ -91,7 +91,12 @@ def _bled(steps: np.ndarray, scatter: np.ndarray) -> np.ndarray:
 
 # %% ../../../nbs/methods/classes/01_materials.ipynb #975481af
 def find_blends(
-    shades: np.ndarray, scatter: np.ndarray, areas: np.ndarray, graph: Graph, *, rgb: bool = False
+    shades: np.ndarray,
+    scatter: np.ndarray,
+    areas: np.ndarray,
+    graph: Adjacency,
+    *,
+    rgb: bool = False,
 ) -> Blends:
     """The blends among superpixels of these `shades` (n,C) and inner `scatter` (n,)."""
     count = len(areas)
@@ -119,11 +124,13 @@ def find_blends(
 
 # %% ../../../nbs/methods/classes/01_materials.ipynb #6e3f21a9
 def describe_shades(
-    levels: np.ndarray, labels: np.ndarray, areas: np.ndarray
+    intensities: np.ndarray, labels: np.ndarray, areas: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Median shades (n,C) of C×h×w `levels`, and the median distance (n,) of pixels from them."""
+    """Median shades (n,C) of C×h×w `intensities`, and the median distance (n,) of pixels from them."""
     groups = group_pixels(labels, areas)
-    medians = np.array([medians_and_histograms(plane, groups)[0] for plane in levels], np.float32)
-    distance = np.linalg.norm(levels - medians.take(labels - 1, axis=1), axis=0)
+    medians = np.array(
+        [medians_and_histograms(plane, groups)[0] for plane in intensities], np.float32
+    )
+    distance = np.linalg.norm(intensities - medians.take(labels - 1, axis=1), axis=0)
     scatter = medians_and_histograms(np.rint(distance).astype(np.int32), groups)[0]
-    return medians.T.astype(float) * (100 / LEVELS), scatter * (100 / LEVELS)
+    return medians.T.astype(float) * (100 / WHITE), scatter * (100 / WHITE)

@@ -26,7 +26,7 @@ from .materials import probe
 from .method import Classes, apply_classes, check_classes, fit_classes
 from ...pipeline.scene import prepare
 from ...results.result import Result
-from ...superpixels.colour import Palette, fit_palette
+from ...superpixels.colour import Scaler, fit_scaler
 from ...superpixels.resolution import shrink, working_size
 from ...superpixels.scaling import plain, sample_pairs
 
@@ -68,9 +68,9 @@ def _check_bands(image: Image, bands: int, rgb: bool) -> None:
         raise ValueError(f"{image.path or 'image'} is {found}, but the model is for {wanted}")
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #ce01646e
-def _check_range(image: Image, palette: Palette) -> None:
+def _check_range(image: Image, scaler: Scaler) -> None:
     values = sample_pairs(image.pixels, image.valid)[0]
-    low, high = palette.low.min(), palette.high.max()
+    low, high = scaler.low.min(), scaler.high.max()
     if high > low and np.median(np.abs(values - (low + high) / 2)) > 8 * max(high - low, abs(high)):
         raise ValueError(
             f"{image.path or 'image'} has values around {np.median(values):.4g}, but the model "
@@ -93,7 +93,7 @@ def _with_masks(images: Any, masks: Any) -> Iterator[tuple[Any, Any]]:
         yield image, mask
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #275df107
-def _shared_palette(images: list[Image]) -> Palette:
+def _shared_scaler(images: list[Image]) -> Scaler:
     pixels, valid = images[0].pixels, images[0].valid
     if len(images) > 1:
         tops = np.cumsum([0] + [len(image.valid) for image in images])
@@ -104,7 +104,7 @@ def _shared_palette(images: list[Image]) -> Palette:
         for top, image in zip(tops, images, strict=False):
             place = np.s_[top : top + len(image.valid), : image.valid.shape[1]]
             pixels[place], valid[place] = image.pixels, image.valid
-    return fit_palette(pixels, valid, rgb=images[0].rgb)
+    return fit_scaler(pixels, valid, rgb=images[0].rgb)
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #58f18887
 class _Shrunk(NamedTuple):
@@ -141,7 +141,7 @@ def _shrink_all(
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #445b16a8
 class _Learned(NamedTuple):
-    palette: Palette
+    scaler: Scaler
     units: tuple[str, float]
     classes: Classes
 
@@ -149,41 +149,41 @@ class _Learned(NamedTuple):
 def _learn(
     shrunk: list[_Shrunk], units: tuple[str, float], settings: dict[str, Any], n_jobs: int
 ) -> _Learned:
-    palette = _shared_palette([each.image for each in shrunk])
-    shared: dict[str, Any] = {"palettes": (palette,), "factor": 1, "n_jobs": n_jobs}
+    scaler = _shared_scaler([each.image for each in shrunk])
+    shared: dict[str, Any] = {"scalers": (scaler,), "factor": 1, "n_jobs": n_jobs}
     surveys = [
         survey(prepare(image, n_superpixels=count, **shared), probes)
         for image, probes, count in shrunk
     ]
-    return _Learned(palette, units, fit_classes(surveys, settings, n_jobs=n_jobs))
+    return _Learned(scaler, units, fit_classes(surveys, settings, n_jobs=n_jobs))
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #e8a2452f
 def _apply(learned: _Learned, image: Image, n_superpixels: int | None, n_jobs: int) -> Result:
-    palette, units, classes = learned
-    _check_bands(image, len(palette.low), palette.rgb)
+    scaler, units, classes = learned
+    _check_bands(image, len(scaler.low), scaler.rgb)
     gain = _gain(units, _units(image))
-    palette = replace(palette, low=palette.low * gain, high=palette.high * gain)
-    _check_range(image, palette)
-    scene = prepare(image, n_superpixels=n_superpixels, palettes=(palette,), n_jobs=n_jobs)
-    described = survey(scene, probe(image.pixels, image.valid, scene.factor))
-    return apply_classes(scene, described, classes)
+    scaler = replace(scaler, low=scaler.low * gain, high=scaler.high * gain)
+    _check_range(image, scaler)
+    prepared = prepare(image, n_superpixels=n_superpixels, scalers=(scaler,), n_jobs=n_jobs)
+    described = survey(prepared, probe(image.pixels, image.valid, prepared.factor))
+    return apply_classes(prepared, described, classes)
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #2f0e27de
 _FORMAT: dict[str, Any] = {"kind": "class model", "version": 1}
 
 
 def _write(path: str | os.PathLike[str], learned: _Learned, n_superpixels: int | None) -> None:
-    palette, units, classes = learned
+    scaler, units, classes = learned
     arrays = classes.draws._asdict() | {"direction": classes.axis.direction}
-    arrays |= {"low": palette.low, "high": palette.high}
-    if palette.projection is not None:
-        arrays["projection"] = palette.projection
+    arrays |= {"low": scaler.low, "high": scaler.high}
+    if scaler.projection is not None:
+        arrays["projection"] = scaler.projection
     header = {
         "settings": classes.settings,
         "n_superpixels": n_superpixels,
         "verdict": classes.verdict,
         "offset": classes.axis.offset,
-        "rgb": palette.rgb,
+        "rgb": scaler.rgb,
         "units": units,
     }
     save_arrays(path, arrays, header=header, **_FORMAT)
@@ -191,11 +191,11 @@ def _write(path: str | os.PathLike[str], learned: _Learned, n_superpixels: int |
 # %% ../../../nbs/methods/classes/07_model.ipynb #e8932f4f
 def _read(path: str | os.PathLike[str]) -> tuple[_Learned, int | None]:
     arrays, header = load_arrays(path, **_FORMAT)
-    palette = Palette(arrays["low"], arrays["high"], header["rgb"], arrays.get("projection"))
+    scaler = Scaler(arrays["low"], arrays["high"], header["rgb"], arrays.get("projection"))
     axis = TextureAxis(arrays["direction"], header["offset"])
     draws = Parameters(*(arrays[name] for name in Parameters._fields))
     classes = Classes(axis, draws, header["settings"], header["verdict"])
-    return _Learned(palette, tuple(header["units"]), classes), header["n_superpixels"]
+    return _Learned(scaler, tuple(header["units"]), classes), header["n_superpixels"]
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #0cae8922
 class ClassModel:

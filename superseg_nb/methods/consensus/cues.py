@@ -9,7 +9,7 @@ __all__ = ['MARGIN', 'N_SCALES', 'scale_space', 'border_cues']
 import numpy as np
 
 from ...core.compile import kernel
-from ...superpixels.adjacency import Graph
+from ...superpixels.adjacency import Adjacency
 
 # %% ../../../nbs/methods/consensus/01_cues.ipynb #fbc29145
 MARGIN = 8
@@ -101,7 +101,7 @@ def _sum_scales(
         _add_cracks(found, signs, edges, sums[scale])
 
 # %% ../../../nbs/methods/consensus/01_cues.ipynb #85cde194
-def border_cues(space: np.ndarray, labels: np.ndarray, graph: Graph) -> np.ndarray:
+def border_cues(space: np.ndarray, labels: np.ndarray, graph: Adjacency) -> np.ndarray:
     """Five cues at four scales (E,4,5) for the borders of `graph`, the adjacency of `labels`.
 
     They are the mean lightness gradient, its part across the border and the colour gradient,

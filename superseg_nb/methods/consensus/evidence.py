@@ -15,7 +15,7 @@ import numpy as np
 
 from ...core.compile import kernel
 from ...core.threads import once, run_jobs
-from ...graph.agglomeration import average_linkage, meetings
+from ...graph.agglomeration import average_linkage, cophenetic_levels
 from ...graph.rag import RegionGraph
 from .appearance import HISTOGRAMS
 
@@ -173,7 +173,7 @@ def _routes(graph: RegionGraph, pairs: np.ndarray, chances: np.ndarray) -> list[
 
 def _linked(graph: RegionGraph, pairs: np.ndarray, chances: np.ndarray) -> np.ndarray:
     linked = average_linkage(graph.pairs, graph.lengths, chances, graph.areas)
-    return meetings(linked, pairs)[1][None]
+    return cophenetic_levels(linked, pairs)[1][None]
 
 # %% ../../../nbs/methods/consensus/05_evidence.ipynb #c3d7326b
 def pair_evidence(

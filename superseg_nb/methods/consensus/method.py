@@ -13,36 +13,36 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...bayes.em import climb
+from ...bayes.em import fit_em
 from ...bayes.inference import fit_mixture
-from ...bayes.model import Shares, Table, as_table, expect, read_shares
+from ...bayes.model import Responsibilities, Table, as_table, expect, read_responsibilities
 from ...core.store import weights_folder
 from ...core.threads import once, run_jobs
 from ...features.deep import patch_tokens, tokens_at
-from ...graph.agglomeration import meetings
+from ...graph.agglomeration import cophenetic_levels
 from ...graph.hierarchy import Hierarchy, connected_groups, hierarchy_of, rank_by_area
 from ...graph.rag import RegionGraph
 from .appearance import appearance
 from .cascade import build_hierarchy, load_calibration
 from .cues import border_cues
-from .uncertainty import outline_doubt, uncertainty
-from ...pipeline.scene import Scene, paper_table
+from .uncertainty import outline_uncertainty, uncertainty
+from ...pipeline.scene import PreparedImage, paper_table
 from ...results.maps import find_pairs
 from ...results.result import Result
 from ...superpixels.adjacency import distinct_pairs
-from ...superpixels.scaling import LEVELS
+from ...superpixels.scaling import WHITE
 
 # %% ../../../nbs/methods/consensus/10_method.ipynb #df29a89f
-def _places(scene: Scene) -> np.ndarray:
-    return (scene.centroids + 0.5) / scene.superpixels.shape
+def _places(prepared: PreparedImage) -> np.ndarray:
+    return (prepared.centroids + 0.5) / prepared.superpixels.shape
 
 
-def _measure(scene: Scene) -> RegionGraph:
-    labels, graph, unit = scene.superpixels, scene.graph, min(scene.areas.sum(), 2**18)
-    areas, place = (scene.areas / unit).astype(np.float32), scene.centroids / np.sqrt(unit)
+def _measure(prepared: PreparedImage) -> RegionGraph:
+    labels, graph, unit = prepared.superpixels, prepared.graph, min(prepared.areas.sum(), 2**18)
+    areas, place = (prepared.areas / unit).astype(np.float32), prepared.centroids / np.sqrt(unit)
     rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     framed = np.bincount(rim, minlength=len(areas) + 1)[1:] / areas
-    inside = appearance(scene.space, labels, scene.areas) | {
+    inside = appearance(prepared.space, labels, prepared.areas) | {
         "place": np.hstack([place, place**2], dtype=np.float32),
         "frame": framed[:, None].astype(np.float32),
     }
@@ -60,12 +60,12 @@ def _components(columns: np.ndarray, count: int) -> np.ndarray:
     return centred @ np.linalg.eigh(centred.T @ centred)[1][:, : -count - 1 : -1]
 
 
-def _rich_table(scene: Scene, graph: RegionGraph) -> tuple[np.ndarray, np.ndarray]:
+def _rich_table(prepared: PreparedImage, graph: RegionGraph) -> tuple[np.ndarray, np.ndarray]:
     """The table, and five more widely smoothed components of texture."""
     smooth = graph.smoother(own=0.33)
     energy = smooth(np.log(graph.inside["energy"][:, :15] + np.float32(0.2)))
     blocks = (
-        (_places(scene), 1e-3),
+        (_places(prepared), 1e-3),
         (graph.inside["colour"], 2),
         (_components(energy[:, :10], 3), 0.15),
     )
@@ -73,10 +73,10 @@ def _rich_table(scene: Scene, graph: RegionGraph) -> tuple[np.ndarray, np.ndarra
     return np.hstack([_standard(*block) for block in blocks]), np.ascontiguousarray(texture)
 
 # %% ../../../nbs/methods/consensus/10_method.ipynb #109c4df8
-def deep_views(scene: Scene) -> dict[str, np.ndarray]:
+def deep_views(prepared: PreparedImage) -> dict[str, np.ndarray]:
     """Views (n,·) of each superpixel by DINOv2; `leading` holds eight standardised components."""
-    picture = scene.levels[: len(scene.channels)] / LEVELS
-    vectors = tokens_at(patch_tokens(picture), _places(scene))
+    picture = prepared.intensities[: len(prepared.channels)] / WHITE
+    vectors = tokens_at(patch_tokens(picture), _places(prepared))
     vectors *= np.ptp(picture, axis=(1, 2)).any()  # a blank picture's tokens tell only their place
     centred = vectors - vectors.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=1, keepdims=True) + np.float32(1e-3)
@@ -106,10 +106,10 @@ def _vote(tables: list[Table], turn: int, pairs: np.ndarray, inference: str, see
     whole, count = tables[0], min(N_COMPONENTS[turn], tables[0].n)
     if inference == "em":
         rng = np.random.default_rng(seed)
-        mode = climb(tables[1 + turn % 2], count, rng, floor=_FLOOR, max_iter=3, tol=0)[0]
-        shares = Shares.empty(whole, count)
+        mode = fit_em(tables[1 + turn % 2], count, rng, floor=_FLOOR, max_iter=3, tol=0)[0]
+        shares = Responsibilities.empty(whole, count)
         expect(whole, mode._replace(means=mode.means - whole.centre), shares)
-        return Vote(*read_shares(shares, whole.n, pairs))
+        return Vote(*read_responsibilities(shares, whole.n, pairs))
     fit = fit_mixture(
         whole,
         count,
@@ -144,26 +144,31 @@ def with_votes(graph: RegionGraph, fits: dict[str, list[Vote]]) -> RegionGraph:
 
 # %% ../../../nbs/methods/consensus/10_method.ipynb #e9f61733
 def gather(
-    scene: Scene, *, deep: bool = False, inference: str = "em", seed: int = 0, n_jobs: int = 1
+    prepared: PreparedImage,
+    *,
+    deep: bool = False,
+    inference: str = "em",
+    seed: int = 0,
+    n_jobs: int = 1,
 ) -> tuple[RegionGraph, dict[str, list[Vote]]]:
-    """The measured superpixels of `scene`, and the votes of the mixtures fitted to each table."""
-    views = deep_views(scene) if deep else {}
-    measured = once(lambda: _measure(scene))
-    rich = once(lambda: _rich_table(scene, measured()))
+    """The measured superpixels of `prepared`, and the votes of the mixtures fitted to each table."""
+    views = deep_views(prepared) if deep else {}
+    measured = once(lambda: _measure(prepared))
+    rich = once(lambda: _rich_table(prepared, measured()))
     tables = {
-        "paper": once(lambda: _laid_out(paper_table(scene))),
+        "paper": once(lambda: _laid_out(paper_table(prepared))),
         "rich": once(lambda: _laid_out(rich()[0])),
     }
     if deep:
-        rows = np.hstack([_standard(_places(scene), 1e-3), views["leading"][:, :6]])
+        rows = np.hstack([_standard(_places(prepared), 1e-3), views["leading"][:, :6]])
         tables["deep"] = once(lambda: _laid_out(rows))
 
     def cues() -> np.ndarray:
-        return border_cues(scene.space, scene.superpixels, scene.graph).reshape(-1, 20)
+        return border_cues(prepared.space, prepared.superpixels, prepared.graph).reshape(-1, 20)
 
     def vote(name: str, turn: int) -> Vote:
         stream = np.random.SeedSequence([seed, list(tables).index(name), turn])
-        return _vote(tables[name](), turn, scene.graph.pairs, inference, stream)
+        return _vote(tables[name](), turn, prepared.graph.pairs, inference, stream)
 
     turns = range(len(N_COMPONENTS))
     jobs = {(name, turn): partial(vote, name, turn) for name in tables for turn in turns[::-1]}
@@ -174,15 +179,15 @@ def gather(
     return graph, {name: [votes[name, turn] for turn in turns] for name in tables}
 
 
-def region_graph(scene: Scene, **options: Any) -> RegionGraph:
-    """All the evidence about the superpixels of `scene`; `options` are those of `gather`."""
-    return with_votes(*gather(scene, **options))
+def region_graph(prepared: PreparedImage, **options: Any) -> RegionGraph:
+    """All the evidence about the superpixels of `prepared`; `options` are those of `gather`."""
+    return with_votes(*gather(prepared, **options))
 
 # %% ../../../nbs/methods/consensus/10_method.ipynb #3a2d737e
-def _touching(scene: Scene, graph: RegionGraph) -> RegionGraph:
-    if scene.factor == 1 or not len(graph.pairs):
+def _touching(prepared: PreparedImage, graph: RegionGraph) -> RegionGraph:
+    if prepared.factor == 1 or not len(graph.pairs):
         return graph
-    pairs = distinct_pairs(scene.atoms.graph.pairs, scene.atoms.parent)[0]
+    pairs = distinct_pairs(prepared.atoms.graph.pairs, prepared.atoms.parent)[0]
     edges = find_pairs(graph.pairs, pairs)
     old = edges < len(graph.pairs)
     first, second = connected_groups(len(graph.areas), pairs[old])[pairs.T]
@@ -196,13 +201,13 @@ def _touching(scene: Scene, graph: RegionGraph) -> RegionGraph:
 
 # %% ../../../nbs/methods/consensus/10_method.ipynb #39239163
 def _on_atoms(
-    scene: Scene, hierarchy: Hierarchy, pairs: np.ndarray, chances: np.ndarray
+    prepared: PreparedImage, hierarchy: Hierarchy, pairs: np.ndarray, chances: np.ndarray
 ) -> tuple[Hierarchy, np.ndarray]:
-    if scene.factor == 1:
+    if prepared.factor == 1:
         return hierarchy, chances
-    atoms = scene.atoms
+    atoms = prepared.atoms
     parents = atoms.parent[atoms.graph.pairs]
-    order, levels = meetings(hierarchy, parents)
+    order, levels = cophenetic_levels(hierarchy, parents)
     by_order = np.argsort(order, kind="stable")
     edges = find_pairs(pairs, parents)
     chances = np.where(edges < len(pairs), np.append(chances, 0)[edges], levels)
@@ -216,7 +221,7 @@ def _verdict(fits: dict[str, list[Vote]]) -> str | None:
 
 
 def segment_consensus(
-    scene: Scene,
+    prepared: PreparedImage,
     *,
     n_segments: int | None = None,
     deep: bool = False,
@@ -225,27 +230,27 @@ def segment_consensus(
     seed: int = 0,
     n_jobs: int = -1,
 ) -> Result:
-    """Segment `scene` into `n_segments` connected regions, or as many as it seems to have."""
+    """Segment `prepared` into `n_segments` connected regions, or as many as it seems to have."""
     inference = inference or "em"
-    graph, fits = gather(scene, deep=deep, inference=inference, seed=seed, n_jobs=n_jobs)
-    graph = _touching(scene, with_votes(graph, fits))
+    graph, fits = gather(prepared, deep=deep, inference=inference, seed=seed, n_jobs=n_jobs)
+    graph = _touching(prepared, with_votes(graph, fits))
     weights = weights_folder("consensus") / ("consensus-dinov2.npz" if deep else "consensus.npz")
     calibration = load_calibration(weights) if calibrated else None
     hierarchy, chances = build_hierarchy(graph, calibration, n_jobs=n_jobs)
-    hierarchy, boundary = _on_atoms(scene, hierarchy, graph.pairs, chances)
-    atoms, pairs = scene.atoms, scene.atoms.graph.pairs
+    hierarchy, boundary = _on_atoms(prepared, hierarchy, graph.pairs, chances)
+    atoms, pairs = prepared.atoms, prepared.atoms.graph.pairs
     groups = (
         hierarchy.cut(level=0.5) if n_segments is None else hierarchy.cut(n_segments=n_segments)
     )
     settings = {"method": "consensus", "n_segments": n_segments and int(n_segments)}
     return Result(
-        image=scene.image,
+        image=prepared.image,
         atoms=atoms.labels,
         pairs=pairs,
         atom_labels=rank_by_area(groups, atoms.areas),
         atom_uncertainty=uncertainty(hierarchy, groups, atoms.areas, pairs, boundary),
         pair_boundary=boundary.astype(np.float32),
-        outline_doubt=outline_doubt(groups, pairs, boundary),
+        outline_uncertainty=outline_uncertainty(groups, pairs, boundary),
         settings=settings | {"calibrated": calibrated, "inference": inference, "seed": seed},
         hierarchy=hierarchy,
         verdict=_verdict(fits),

@@ -66,10 +66,10 @@ def make_example(
     **options: Any,
 ) -> Example:
     """The example of `pixels` and H×W `truths`; `options` are those of `region_graph`."""
-    scene = prepare(as_image(pixels), n_superpixels=n_superpixels, features=features, n_jobs=1)
-    middle = (slice(None, None, scene.factor),) * 2
-    overlap = Overlap(scene.superpixels, [truth[middle] for truth in truths])
-    return Example(Stage.first(region_graph(scene, **options)), overlap, weight)
+    prepared = prepare(as_image(pixels), n_superpixels=n_superpixels, features=features, n_jobs=1)
+    middle = (slice(None, None, prepared.factor),) * 2
+    overlap = Overlap(prepared.superpixels, [truth[middle] for truth in truths])
+    return Example(Stage.first(region_graph(prepared, **options)), overlap, weight)
 
 # %% ../../../nbs/methods/consensus/13_training.ipynb #66f0af13
 def _disguise(

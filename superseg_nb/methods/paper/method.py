@@ -17,7 +17,7 @@ from ...core.image import Image
 from ...core.threads import thread_map
 from ...core.validation import check_choice, check_integer
 from .selector import METRICS, load_selector, misfit
-from ...pipeline.scene import Scene, paper_table, prepare
+from ...pipeline.scene import PreparedImage, paper_table, prepare
 from ...results.result import Result, mixture_result
 from ...superpixels.resolution import working_size
 
@@ -25,8 +25,10 @@ from ...superpixels.resolution import working_size
 N_SUPERPIXELS = 500
 
 
-def prepare_paper(image: Image, *, n_superpixels: int | None = None, **options: Any) -> Scene:
-    """The scene of `image` with the paper's superpixels; `options` are those of `prepare`."""
+def prepare_paper(
+    image: Image, *, n_superpixels: int | None = None, **options: Any
+) -> PreparedImage:
+    """The prepared of `image` with the paper's superpixels; `options` are those of `prepare`."""
     if n_superpixels is None:
         n_superpixels = min(N_SUPERPIXELS, working_size(image.valid, None)[1])
     return prepare(image, n_superpixels=n_superpixels, compact=True, **options)
@@ -36,12 +38,12 @@ VARIANCE_FLOOR = 0.04
 GAINS = {"position": 0.4, "brightness": 5.5, "chroma": 42.0, "texture": 0.8}
 
 
-def mixture_table(scene: Scene, *, texture: bool = True) -> np.ndarray:
-    """The (n, d) table x, y, Y, U, V, texture of `scene`, in the units that the mixture sees."""
-    table = paper_table(scene, texture=texture, scaling="none")
+def mixture_table(prepared: PreparedImage, *, texture: bool = True) -> np.ndarray:
+    """The (n, d) table x, y, Y, U, V, texture of `prepared`, in the units that the mixture sees."""
+    table = paper_table(prepared, texture=texture, scaling="none")
     gains = np.full(table.shape[1], GAINS["brightness"])
     gains[:2] = GAINS["position"] / table[:, :2].std(axis=0).clip(1)
-    if scene.image.rgb:
+    if prepared.image.rgb:
         gains[3:5] = GAINS["chroma"]
     if texture:
         gains[-1] = GAINS["texture"]
@@ -53,7 +55,7 @@ N_STARTS = 4
 
 
 def fit_each(
-    scene: Scene,
+    prepared: PreparedImage,
     table: np.ndarray,
     components: Sequence[int],
     *,
@@ -65,7 +67,7 @@ def fit_each(
 ) -> list[Fit]:
     """A mixture of the rows of `table` for each of the rising `components`."""
     model: dict[str, Any] = {"family": family, "variance_floor": VARIANCE_FLOOR}
-    model |= {"gaussian_iter": 30, "tol": 1e-4, "pairs": scene.graph.pairs}
+    model |= {"gaussian_iter": 30, "tol": 1e-4, "pairs": prepared.graph.pairs}
     model |= {"n_jobs": n_jobs if len(components) == 1 else 1}
 
     def fit(k: int) -> Fit:
@@ -83,10 +85,14 @@ def fit_each(
     return thread_map(fit, components[::-1], n_jobs)[::-1]
 
 # %% ../../../nbs/methods/paper/02_method.ipynb #a077bda3
-def describe_fits(scene: Scene, table: np.ndarray, fits: list[Fit]) -> dict[str, np.ndarray]:
+def describe_fits(
+    prepared: PreparedImage, table: np.ndarray, fits: list[Fit]
+) -> dict[str, np.ndarray]:
     """Of F fits: `n_components`, `log_likelihood`, `bic`, `misfit`, and `regions` (F, m)."""
     log_likelihood = np.array([fit.log_likelihood for fit in fits])
-    split = (mixture_result(scene, fit.responsibilities, split=True, settings={}) for fit in fits)
+    split = (
+        mixture_result(prepared, fit.responsibilities, split=True, settings={}) for fit in fits
+    )
     return {
         "n_components": np.array([fit.responsibilities.shape[1] for fit in fits]),
         "log_likelihood": log_likelihood,
@@ -96,8 +102,8 @@ def describe_fits(scene: Scene, table: np.ndarray, fits: list[Fit]) -> dict[str,
     }
 
 # %% ../../../nbs/methods/paper/02_method.ipynb #313b7720
-def _candidates(scene: Scene, n_components: int | None) -> list[int]:
-    n = len(scene.areas)
+def _candidates(prepared: PreparedImage, n_components: int | None) -> list[int]:
+    n = len(prepared.areas)
     if n_components is None:
         return [k for k in COMPONENTS if 12 * k <= n] or [min(2, n)]
     if check_integer("n_components", n_components) > n:
@@ -115,7 +121,7 @@ def _choose(details: dict[str, np.ndarray], select: str, family: str) -> int:
 
 # %% ../../../nbs/methods/paper/02_method.ipynb #fd8f6750
 def segment_paper(
-    scene: Scene,
+    prepared: PreparedImage,
     *,
     n_components: int | None = None,
     select: str = "pri",
@@ -124,30 +130,30 @@ def segment_paper(
     seed: int = 0,
     n_jobs: int = -1,
 ) -> Result:
-    """Segment `scene` with `n_components`, or with the K that `select` picks.
+    """Segment `prepared` with `n_components`, or with the K that `select` picks.
 
     The result's `details` hold, for each K tried, what `describe_fits` gives. If K was chosen,
     they add `predicted_pri` and `predicted_voi`, with `predicted_pri_sd` and `predicted_voi_sd`.
     """
     check_choice("select", select, (*METRICS, "bic"))
     inference = "dram" if inference is None else inference
-    table, components = mixture_table(scene), _candidates(scene, n_components)
-    if not np.ptp(scene.levels, axis=(1, 2)).any():
+    table, components = mixture_table(prepared), _candidates(prepared, n_components)
+    if not np.ptp(prepared.intensities, axis=(1, 2)).any():
         components = [1]
     choose_first = inference == "converged" and len(components) > 1
     options: dict[str, Any] = {"family": family, "seed": seed, "n_jobs": n_jobs}
     fits = fit_each(
-        scene, table, components, inference="em" if choose_first else inference, **options
+        prepared, table, components, inference="em" if choose_first else inference, **options
     )
-    details = describe_fits(scene, table, fits)
+    details = describe_fits(prepared, table, fits)
     index = _choose(details, select, family) if len(fits) > 1 else 0
     fit, k = fits[index], components[index]
     if choose_first:
-        (fit,) = fit_each(scene, table, [k], inference=inference, **options)
+        (fit,) = fit_each(prepared, table, [k], inference=inference, **options)
     settings = {"method": "paper", "n_components": k, "family": family, "inference": inference}
     settings |= {"select": None if n_components else select, "seed": int(seed)}
     return mixture_result(
-        scene,
+        prepared,
         fit.responsibilities,
         split=True,
         settings=settings,

@@ -50,19 +50,19 @@ def _record(sample: Sample, variant: Variant) -> dict[str, Any]:
     image = read_image(sample.image)
     if variant.grey:
         image = as_image(image.pixels.mean(axis=2), mask=image.valid)
-    scene = prepare_paper(
+    prepared = prepare_paper(
         image, n_superpixels=variant.n_superpixels, radius=variant.radius, n_jobs=1
     )
-    table = mixture_table(scene, texture=variant.texture)
+    table = mixture_table(prepared, texture=variant.texture)
     if variant.standardise:
         table /= table.std(axis=0).clip(0.01)
     options = {name: getattr(variant, name) for name in ("family", "inference", "n_steps", "seed")}
-    fits = fit_each(scene, table, variant.components, n_jobs=1, **options)
+    fits = fit_each(prepared, table, variant.components, n_jobs=1, **options)
     details, overlap = (
-        describe_fits(scene, table, fits),
-        Overlap(scene.atoms.labels, sample.truths()),
+        describe_fits(prepared, table, fits),
+        Overlap(prepared.atoms.labels, sample.truths()),
     )
-    clusters = [fit.responsibilities.argmax(axis=1)[scene.atoms.parent] for fit in fits]
+    clusters = [fit.responsibilities.argmax(axis=1)[prepared.atoms.parent] for fit in fits]
     return {
         "scores": overlap.score(details["regions"] if variant.split else clusters),
         "n_pixels": overlap.n_pixels,
