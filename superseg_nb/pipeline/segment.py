@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ..bayes.inference import choose_sampler
 from ..core.image import Image
 from ..core.threads import count_workers, one_blas_thread
 from ..core.validation import check_choice, check_integer
@@ -47,6 +48,7 @@ def _check_values(options: dict[str, Any]) -> None:
             check_integer(name, value, minimum=_LEAST[name])
         elif name == "calibrated" and not isinstance(value, bool | np.bool_):
             raise TypeError(f"calibrated must be True or False, not {value!r}")
+    choose_sampler(options.get("inference"), options.get("sampler"))
     count_workers(options.get("n_jobs", -1))
 
 # %% ../../nbs/pipeline/02_segment.ipynb #a1e4be09
@@ -88,6 +90,7 @@ def segment(
     n_superpixels: int | None = None,
     channel_axis: int = -1,
     inference: str | None = None,
+    sampler: str | None = None,
     calibrated: bool = True,
     n_components: int | None = None,
     select: str = "pri",
@@ -118,7 +121,12 @@ def segment(
     if deep:
         image = _for_backbone(image)
     shape: dict[str, Any] = {"n_superpixels": n_superpixels, "features": None if deep else features}
-    common: dict[str, Any] = {"inference": inference, "seed": int(seed), "n_jobs": n_jobs}
+    common: dict[str, Any] = {
+        "inference": inference,
+        "sampler": sampler,
+        "seed": int(seed),
+        "n_jobs": n_jobs,
+    }
     if method == "consensus":
         prepared = prepare(image, **shape, blur=True, n_jobs=n_jobs)
         result = segment_consensus(
@@ -140,6 +148,8 @@ def segment(
             prepared, n_components=n_components, select=select, family=family, **common
         )
         result.settings["radius"] = int(radius)
+    if inference == "converged":
+        result.settings["sampler"] = choose_sampler(inference, sampler)
     result.settings["n_superpixels"] = n_superpixels and int(n_superpixels)
     result.settings["features"] = features if deep or features is None else "own"
     return result

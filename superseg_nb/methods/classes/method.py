@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ...bayes.inference import fit_mixture
+from ...bayes.inference import choose_sampler, fit_mixture
 from ...bayes.model import Parameters, predict
 from ...core.validation import check_choice, check_integer
 from ...features.texture import TextureAxis
@@ -40,17 +40,25 @@ class Classes:
     verdict: str | None
 
 # %% ../../../nbs/methods/classes/06_method.ipynb #3c37e36a
-def check_classes(n_components: int | None, family: str, inference: str | None, seed: int) -> dict:
+def check_classes(
+    n_components: int | None,
+    family: str,
+    inference: str | None,
+    seed: int,
+    sampler: str | None = None,
+) -> dict:
     """The settings of the classes method, checked, with defaults filled in."""
     if n_components is not None:
         n_components = check_integer("n_components", n_components)
     inference = "dram" if inference is None else inference
-    return {
+    settings = {
         "n_components": n_components,
         "family": check_choice("family", family, ("mst", "gaussian")),
         "inference": check_choice("inference", inference, ("em", "dram", "converged")),
         "seed": check_integer("seed", seed, minimum=0),
     }
+    sampler = choose_sampler(inference, sampler)
+    return settings if sampler is None else settings | {"sampler": sampler}
 
 # %% ../../../nbs/methods/classes/06_method.ipynb #174806a9
 MAX_LABELLING_DRAWS = 40
@@ -69,6 +77,7 @@ def fit_classes(surveys: list[Survey], settings: dict[str, Any], *, n_jobs: int 
         int(groups.max()) + 1,
         family=settings["family"],
         inference=settings["inference"],
+        sampler=settings.get("sampler"),
         variance_floor=VARIANCE_FLOOR,
         metric=start_from(rows, groups),
         seed=seed,
@@ -129,6 +138,7 @@ def segment_classes(
     n_components: int | None = None,
     family: str = "mst",
     inference: str | None = None,
+    sampler: str | None = None,
     seed: int = 0,
     columns: np.ndarray | None = None,
     n_jobs: int = -1,
@@ -137,7 +147,7 @@ def segment_classes(
 
     `columns` (n,F) are further features of its superpixels. `inference` defaults to "dram".
     """
-    settings = check_classes(n_components, family, inference, seed)
+    settings = check_classes(n_components, family, inference, seed, sampler)
     described = survey(
         prepared, probe(prepared.image.pixels, prepared.image.valid, prepared.factor), columns
     )

@@ -210,6 +210,7 @@ class ClassModel:
         *,
         family: str = "mst",
         inference: str | None = None,
+        sampler: str | None = None,
         n_superpixels: int | None = None,
         features: Any = None,
         seed: int = 0,
@@ -223,7 +224,7 @@ class ClassModel:
         if n_superpixels is not None:
             n_superpixels = check_integer("n_superpixels", n_superpixels)
         count_workers(n_jobs)
-        self.settings = check_classes(n_components, family, inference, seed)
+        self.settings = check_classes(n_components, family, inference, seed, sampler)
         self.n_superpixels, self.n_jobs = n_superpixels, n_jobs
         self._state: _Learned | None = None
 

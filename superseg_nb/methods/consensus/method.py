@@ -102,7 +102,14 @@ def _laid_out(rows: np.ndarray) -> list[Table]:
     return [whole, *(as_table(rows[start::2]) if whole.n > 1000 else whole for start in (0, 1))]
 
 
-def _vote(tables: list[Table], turn: int, pairs: np.ndarray, inference: str, seed: Any) -> Vote:
+def _vote(
+    tables: list[Table],
+    turn: int,
+    pairs: np.ndarray,
+    inference: str,
+    sampler: str | None,
+    seed: Any,
+) -> Vote:
     whole, count = tables[0], min(N_COMPONENTS[turn], tables[0].n)
     if inference == "em":
         rng = np.random.default_rng(seed)
@@ -114,6 +121,7 @@ def _vote(tables: list[Table], turn: int, pairs: np.ndarray, inference: str, see
         whole,
         count,
         inference=inference,
+        sampler=sampler,
         variance_floor=_FLOOR,
         seed=seed,
         pairs=pairs,
@@ -148,6 +156,7 @@ def gather(
     *,
     deep: bool = False,
     inference: str = "em",
+    sampler: str | None = None,
     seed: int = 0,
     n_jobs: int = 1,
 ) -> tuple[RegionGraph, dict[str, list[Vote]]]:
@@ -168,7 +177,7 @@ def gather(
 
     def vote(name: str, turn: int) -> Vote:
         stream = np.random.SeedSequence([seed, list(tables).index(name), turn])
-        return _vote(tables[name](), turn, prepared.graph.pairs, inference, stream)
+        return _vote(tables[name](), turn, prepared.graph.pairs, inference, sampler, stream)
 
     turns = range(len(N_COMPONENTS))
     jobs = {(name, turn): partial(vote, name, turn) for name in tables for turn in turns[::-1]}
@@ -227,12 +236,15 @@ def segment_consensus(
     deep: bool = False,
     calibrated: bool = True,
     inference: str | None = None,
+    sampler: str | None = None,
     seed: int = 0,
     n_jobs: int = -1,
 ) -> Result:
     """Segment `prepared` into `n_segments` connected regions, or as many as it seems to have."""
     inference = inference or "em"
-    graph, fits = gather(prepared, deep=deep, inference=inference, seed=seed, n_jobs=n_jobs)
+    graph, fits = gather(
+        prepared, deep=deep, inference=inference, sampler=sampler, seed=seed, n_jobs=n_jobs
+    )
     graph = _touching(prepared, with_votes(graph, fits))
     weights = weights_folder("consensus") / ("consensus-dinov2.npz" if deep else "consensus.npz")
     calibration = load_calibration(weights) if calibrated else None

@@ -61,6 +61,7 @@ def fit_each(
     *,
     family: str = "mst",
     inference: str = "dram",
+    sampler: str | None = None,
     n_steps: int | None = None,
     seed: int = 0,
     n_jobs: int = -1,
@@ -80,7 +81,9 @@ def fit_each(
         onward: dict[str, Any] = {"seed": streams[best]}
         if inference == "dram":
             onward = {"seed": rngs[best], "start": modes[best]}
-        return fit_mixture(table, k, inference=inference, n_steps=n_steps, **onward, **model)
+        return fit_mixture(
+            table, k, inference=inference, sampler=sampler, n_steps=n_steps, **onward, **model
+        )
 
     return thread_map(fit, components[::-1], n_jobs)[::-1]
 
@@ -127,6 +130,7 @@ def segment_paper(
     select: str = "pri",
     family: str = "mst",
     inference: str | None = None,
+    sampler: str | None = None,
     seed: int = 0,
     n_jobs: int = -1,
 ) -> Result:
@@ -142,14 +146,17 @@ def segment_paper(
         components = [1]
     choose_first = inference == "converged" and len(components) > 1
     options: dict[str, Any] = {"family": family, "seed": seed, "n_jobs": n_jobs}
-    fits = fit_each(
-        prepared, table, components, inference="em" if choose_first else inference, **options
-    )
+    if choose_first:
+        fits = fit_each(prepared, table, components, inference="em", **options)
+    else:
+        fits = fit_each(
+            prepared, table, components, inference=inference, sampler=sampler, **options
+        )
     details = describe_fits(prepared, table, fits)
     index = _choose(details, select, family) if len(fits) > 1 else 0
     fit, k = fits[index], components[index]
     if choose_first:
-        (fit,) = fit_each(prepared, table, [k], inference=inference, **options)
+        (fit,) = fit_each(prepared, table, [k], inference=inference, sampler=sampler, **options)
     settings = {"method": "paper", "n_components": k, "family": family, "inference": inference}
     settings |= {"select": None if n_components else select, "seed": int(seed)}
     return mixture_result(
