@@ -12,7 +12,7 @@ from PIL import Image
 
 import superseg_nb as ss
 from superseg_nb.evaluation.baselines import baseline
-from superseg_nb.methods.consensus import method as consensus
+from superseg_nb.features import deep as deep_module
 from superseg_nb.pipeline.batch import segment_files
 
 
@@ -37,14 +37,14 @@ def batches(photos: list[np.ndarray]) -> tuple[float, float]:
 
 def deep(photos: list[np.ndarray]) -> tuple[float, float]:
     """Everything but the forward pass, whose answers are kept from the warm-up."""
-    forward, kept = consensus.patch_tokens, {}
+    forward, kept = deep_module.patch_tokens, {}
 
     def remembered(picture: np.ndarray) -> np.ndarray:
         if (key := picture[:, 0].tobytes()) not in kept:
             kept[key] = forward(picture)
         return kept[key]
 
-    with patch.object(consensus, "patch_tokens", remembered):
+    with patch.object(deep_module, "patch_tokens", remembered):
         return paired(partial(labels, features="dinov2"), labels, photos)
 
 

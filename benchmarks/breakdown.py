@@ -20,13 +20,13 @@ from harness import cores, photographs, save, seconds
 import superseg_nb as ss
 
 STAGES = {
-    "scaling, superpixels and blurring": "segment.prepare",
-    "the superpixels' graph": "scene.adjacency",
-    "the paper's six channels": "consensus.paper_table",
-    "border cues": "consensus.border_cues",
-    "appearance": "consensus.appearance",
-    "twenty mixtures": "consensus._vote",
-    "three networks and merging": "consensus.build_hierarchy",
+    "scaling, superpixels and blurring": "pipeline.segment.prepare",
+    "the superpixels' graph": "pipeline.scene.adjacency",
+    "the paper's six channels": "methods.consensus.measure.paper_table",
+    "border cues": "methods.consensus.measure.border_cues",
+    "appearance": "methods.consensus.measure.appearance",
+    "twenty mixtures": "methods.consensus.measure.vote",
+    "three networks and merging": "methods.consensus.method.build_hierarchy",
 }
 
 
@@ -46,7 +46,7 @@ def stages() -> list[dict[str, Any]]:
 
     with ExitStack() as stack:
         for name, place in STAGES.items():
-            target = f"superseg_nb.pipeline.{place}"
+            target = f"superseg_nb.{place}"
             stack.enter_context(patch(target, partial(timed, name, resolve_name(target))))
         total = sum(seconds(lambda photo: ss.segment(photo).labels, photo) for photo in photos)
     spent["the rest"] = total - spent.total()

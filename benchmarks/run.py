@@ -2,10 +2,13 @@
 
 import argparse
 import importlib
+import sys
 
 from harness import HERE, save
 
-from superseg_nb.evaluation.reproduction import as_markdown
+sys.path.insert(0, str(HERE.parent))  # for the experiments
+
+from experiments.tables import as_markdown
 
 COLUMNS = {
     name.lower(): name for name in ("Work", "Peer", "Ours", "Theirs", "Ratio", "Floor", "Goal")

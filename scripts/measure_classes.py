@@ -1,11 +1,14 @@
 """Write docs/results/classes.csv: the classes method, with its defaults, on generated phantoms."""
 
+import sys
 from pathlib import Path
 
 import pandas as pd
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # for the experiments
+
 import superseg_nb as ss
-from superseg_nb.evaluation.phantoms import PHANTOMS, judge, phantom
+from experiments.phantoms import PHANTOMS, judge, phantom
 
 SEEDS = range(2000, 2040)  # the method's constants were chosen on other seeds
 

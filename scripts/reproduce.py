@@ -15,21 +15,24 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # for the experiments
+
+from experiments import ablation, consensus, paper
+from experiments.study import Study
+from experiments.tables import Row, read_table
 from superseg_nb.core.store import atomic_path
-from superseg_nb.evaluation import ablation, accuracy, reproduction
-from superseg_nb.evaluation.reproduction import Row, Study, read_table
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "docs" / "results"
 CONSENSUS = (
-    accuracy.bsds500,
-    accuracy.seeds,
-    accuracy.scenes,
-    accuracy.reliability,
-    accuracy.dropping,
+    consensus.bsds500,
+    consensus.seeds,
+    consensus.scenes,
+    consensus.reliability,
+    consensus.dropping,
 )
 EXPERIMENTS: dict[str, Callable[[Study], Iterable[Row]]] = {
-    **{f"paper_{name}": experiment for name, experiment in reproduction.EXPERIMENTS.items()},
+    **{f"paper_{name}": experiment for name, experiment in paper.EXPERIMENTS.items()},
     **{f"consensus_{each.__name__}": each for each in (*CONSENSUS, ablation.ablation)},
 }
 

@@ -118,7 +118,7 @@ def sidebar() -> list[dict[str, Any]]:
 
 def main() -> None:
     shutil.rmtree(STAGE, ignore_errors=True)
-    for folder in ("nbs", "docs", "benchmarks"):
+    for folder in ("nbs", "docs", "benchmarks", "experiments"):
         unwanted = shutil.ignore_patterns(".*", "__pycache__", "index.ipynb")
         shutil.copytree(ROOT / folder, STAGE / folder, ignore=unwanted)
     for path in [*ROOT.glob("*.md"), *ROOT.glob("*.cff"), ROOT / "LICENSE", *ROOT.glob("*.ini")]:

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image as Pillow
 
+from experiments.phantoms import PHANTOMS, judge, phantom
 from superseg_nb import ClassModel
 from superseg_nb.core.image import as_image
 from superseg_nb.core.store import save_arrays
-from superseg_nb.evaluation.phantoms import PHANTOMS, judge, phantom
 from superseg_nb.methods.classes.method import segment_classes
 from superseg_nb.pipeline.scene import prepare
 

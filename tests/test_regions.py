@@ -6,14 +6,16 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.sparse import coo_matrix, csgraph
 
+from superseg_nb.features.named import name_columns
+from superseg_nb.features.scale_space import MARGIN, scale_space
 from superseg_nb.graph.agglomeration import average_linkage, cophenetic_levels
-from superseg_nb.graph.decision import least_loss
-from superseg_nb.graph.hierarchy import connected_groups, hierarchy_of
-from superseg_nb.graph.rag import RegionGraph
+from superseg_nb.graph.decision import agglomerate_by_voi
+from superseg_nb.graph.hierarchy import connected_groups, single_linkage
+from superseg_nb.graph.rag import RegionAdjacencyGraph
 from superseg_nb.methods.consensus.appearance import appearance
-from superseg_nb.methods.consensus.cues import MARGIN, border_cues, scale_space
-from superseg_nb.methods.consensus.evidence import _routes
-from superseg_nb.methods.consensus.perceptron import Network
+from superseg_nb.methods.consensus.cues import border_cues
+from superseg_nb.methods.consensus.evidence import _paths
+from superseg_nb.methods.consensus.perceptron import MultilayerPerceptron
 from superseg_nb.methods.consensus.uncertainty import PLAUSIBLE_LEVELS, uncertainty
 from superseg_nb.superpixels.adjacency import adjacency
 
@@ -59,36 +61,41 @@ def test_groups_are_scipys_connected_components(seed):
 def test_average_linkage_is_the_greedy_rule(seed):
     rng = np.random.default_rng(seed)
     n, pairs = random_graph(rng)
-    (lengths, chances), areas = rng.uniform(0.01, 1, (2, len(pairs))), rng.uniform(0.001, 0.02, n)
+    (lengths, probabilities), areas = (
+        rng.uniform(0.01, 1, (2, len(pairs))),
+        rng.uniform(0.001, 0.02, n),
+    )
 
     def cost(a, b):
         between = a[pairs].any(axis=1) & b[pairs].any(axis=1)
         factor = min(1, areas[a].sum() / 0.02, areas[b].sum() / 0.02) ** 0.3
-        return np.average(chances[between], weights=lengths[between]) * factor
+        return np.average(probabilities[between], weights=lengths[between]) * factor
 
-    assert_same_merges(average_linkage(pairs, lengths, chances, areas), greedy(n, pairs, cost))
+    assert_same_merges(
+        average_linkage(pairs, lengths, probabilities, areas), greedy(n, pairs, cost)
+    )
 
 
 @given(seeds)
-def test_least_loss_follows_the_expected_voi(seed):
+def test_agglomeration_follows_the_expected_voi(seed):
     rng = np.random.default_rng(seed)
     n, pairs = random_graph(rng)
     areas, upper = rng.dirichlet(np.ones(n) * 3), np.triu(rng.uniform(size=(n, n)), 1)
-    chances = upper + upper.T + np.eye(n)
+    probabilities = upper + upper.T + np.eye(n)
 
     def terms(part):
-        shared = chances[part][:, part] @ areas[part]
+        shared = probabilities[part][:, part] @ areas[part]
         return np.array(
             [areas[part].sum() * np.log(areas[part].sum()), areas[part] @ np.log(shared)]
         )
 
     def level(a, b):
         cost, gain = terms(a | b) - terms(a) - terms(b)
-        apart = 1 - np.average(chances[a][:, b], weights=np.outer(areas[a], areas[b]))
+        apart = 1 - np.average(probabilities[a][:, b], weights=np.outer(areas[a], areas[b]))
         return max(1 - gain / cost, apart / 2)
 
     first = next(greedy(n, pairs, level), None)
-    hierarchy = least_loss(chances, areas, pairs, cut=1.0)
+    hierarchy = agglomerate_by_voi(probabilities, areas, pairs, cut=1.0)
     if first is not None and hierarchy.levels[0] > 0:
         assert_same_merges(hierarchy, greedy(n, pairs, level))
     assert len(hierarchy.merges) == n - connected_groups(n, pairs).max() - 1
@@ -108,12 +115,15 @@ def test_atoms_meet_at_the_first_cut_that_joins_them(seed):
 @given(seeds, st.integers(1, 9), st.integers(0, 1100))
 def test_network_is_a_matrix_product(seed, n_inputs, n_cases):
     rng = np.random.default_rng(seed)
-    weights, biases, votes, offset, inputs = (
+    weights, biases, outputs, offset, inputs = (
         rng.normal(size=shape).astype(np.float32)
         for shape in ((n_inputs, 5), 5, 5, (), (n_inputs, n_cases))
     )
-    logits = np.maximum(inputs.T @ weights + biases, 0) @ votes + offset
-    found = Network(weights, biases, votes, offset)(inputs)
+    logits = np.maximum(inputs.T @ weights + biases, 0) @ outputs + offset
+    evidence = name_columns(map(str, range(n_inputs)), inputs.T)
+    found = MultilayerPerceptron(tuple(evidence), weights, biases, outputs, offset).predict(
+        evidence
+    )
     assert np.allclose(found, 1 / (1 + np.exp(-logits)), atol=1e-5)
 
 
@@ -136,26 +146,29 @@ def test_cues_and_appearance_match_plain_array_arithmetic(seed, height, width, c
 
     looks = appearance(space, labels, np.bincount(labels.ravel())[1:])
     vertical = np.abs(inner(space[3, 0], 2) - inner(space[3, 0], -2))
-    assert np.allclose(looks["energy"][:, 12], means(vertical), atol=1e-3)
-    assert np.allclose(looks["squares"][:, -1], means(channels[-1] ** 2), rtol=1e-4)
+    assert np.allclose(looks["vertical_energy_3"], means(vertical), atol=1e-3)
+    squares = np.c_[looks["lightness_squared"], looks["colour_squared"]]
+    assert np.allclose(squares.T, [means(channel**2) for channel in channels], rtol=1e-4)
     colour_detail = np.abs(inner(space[1, 1:]) - inner(space[2, 1:])).sum(axis=0)
-    assert np.allclose(looks["energy"][:, 15], means(colour_detail), atol=1e-3)
+    assert np.allclose(looks["colour_energy_2"], means(colour_detail), atol=1e-3)
 
     graph, fine = adjacency(labels), inner(space[1]).reshape(count, -1)
-    for edge, cues in enumerate(border_cues(space, labels, graph)):
+    cues = border_cues(space, labels, graph)
+    for edge in range(len(graph.pairs)):
         cracks = graph.cracks[graph.crack_edges == edge]
         low, high = np.take_along_axis(cracks, labels.ravel()[cracks].argsort(axis=1), axis=1).T
         steps = fine[:, high] - fine[:, low]
         net = steps.mean(axis=1)
         expected = np.abs(steps[0]).mean(), abs(net[0]), np.linalg.norm(net[1:])
-        assert np.allclose(cues[0, [1, 3, 4]], expected, atol=1e-3)
+        names = "lightness_across_1", "lightness_step_1", "colour_step_1"
+        assert np.allclose([cues[name][edge] for name in names], expected, atol=1e-3)
 
 
 @given(seeds)
 def test_uncertainty_is_the_mean_shortfall_in_overlap_with_other_cuts(seed):
     rng = np.random.default_rng(seed)
     n, pairs = random_graph(rng)
-    hierarchy, areas = hierarchy_of(n, pairs, rng.uniform(size=len(pairs))), rng.integers(1, 9, n)
+    hierarchy, areas = single_linkage(n, pairs, rng.uniform(size=len(pairs))), rng.integers(1, 9, n)
     groups = hierarchy.cut(level=0.5)
     ours, others = together(groups), [together(hierarchy.cut(level=x)) for x in PLAUSIBLE_LEVELS]
     overlap = np.mean([(ours & each) @ areas / ((ours | each) @ areas) for each in others], axis=0)
@@ -164,14 +177,23 @@ def test_uncertainty_is_the_mean_shortfall_in_overlap_with_other_cuts(seed):
 
 
 @given(seeds)
-def test_routes_are_scipys_shortest_paths(seed):
+def test_paths_are_scipys_shortest_paths(seed):
     rng = np.random.default_rng(seed)
     n, pairs = random_graph(rng)
-    chances = rng.uniform(0.01, 1, len(pairs)).astype(np.float32)
-    graph = RegionGraph(np.ones(n), pairs, np.ones(len(pairs)), {}, {})
+    p = rng.uniform(0.01, 1, len(pairs)).astype(np.float32)
+    graph = RegionAdjacencyGraph(np.ones(n), pairs, np.ones(len(pairs)), {}, {"probability": p})
     every = np.column_stack(np.triu_indices(n, 1))
-    (worst,), logs = _routes(graph, every, chances)
-    for found, costs in zip(logs, (chances + 0.01, chances**3 + 0.003, chances**0), strict=True):
-        ways = csgraph.shortest_path(coo_matrix((costs, pairs.T), (n, n)).tocsr(), directed=False)
-        assert np.allclose(np.exp(found), ways[*every.T].clip(max=30), rtol=1e-5)
-    assert np.array_equal(worst, cophenetic_levels(hierarchy_of(n, pairs, chances), every)[1])
+    found = _paths(graph, every)
+
+    def scipys(costs):
+        matrix = coo_matrix((costs, pairs.T), (n, n)).tocsr()
+        matrix.eliminate_zeros()
+        return csgraph.shortest_path(matrix, directed=False)[*every.T]
+
+    costs = {"probability": p + 0.01, "strong_probability": p**3 + 0.003, "borders": p**0}
+    for name, cost in costs.items():
+        assert np.allclose(np.exp(found[f"path_{name}"]), scipys(cost).clip(max=30), rtol=1e-5)
+    strongest = np.ones(len(every))
+    for limit in np.sort(p)[::-1]:
+        strongest[np.isfinite(scipys(1.0 * (p <= limit)))] = limit
+    assert np.array_equal(found["path_strongest_border"], strongest)

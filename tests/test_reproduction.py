@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 
 import superseg_nb as ss
-from superseg_nb.evaluation import reproduction
-from superseg_nb.evaluation.reproduction import Study
+from experiments import paper
+from experiments.study import Study
+from superseg_nb.evaluation.benchmark import evaluate
 from superseg_nb.methods.paper.method import N_SUPERPIXELS
 from superseg_nb.methods.paper.selector import load_selector
 from superseg_nb.methods.paper.training import Variant, run_trials, train_selector
@@ -101,7 +102,7 @@ def test_berkeleys_scores_for_gpb_were_recomputed_to_the_last_digit():
 
 @pytest.mark.slow
 def test_gpb_on_the_whole_test_split(bsds500):
-    sweep = reproduction.evaluate(bsds500, labels=bsds500 / "ucm2", progress=False).sweep
+    sweep = evaluate(bsds500, labels=bsds500 / "ucm2", progress=False).sweep
     ranks, cover = (
         np.loadtxt(bsds500 / f"ucm2/test_eval/eval_{n}.txt") for n in ("RI_VOI", "cover")
     )
@@ -138,7 +139,7 @@ def test_those_cells_draw_with_the_dataset(bsds500, monkeypatch):
 def test_the_command_writes_every_table(bsds500, tmp_path):
     command = [sys.executable, ROOT / "scripts/reproduce.py", "--only", "paper", "--limit", "2"]
     subprocess.run([*command, "-o", tmp_path, "--cache", tmp_path / "cache"], check=True)
-    for name in reproduction.EXPERIMENTS:
+    for name in paper.EXPERIMENTS:
         made, kept = (
             pd.read_csv(f / f"paper_{name}.csv") for f in (tmp_path, ROOT / "docs/results")
         )

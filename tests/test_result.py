@@ -15,11 +15,12 @@ from hypothesis.strategies import integers
 from skimage.measure import label, regionprops_table
 
 from superseg_nb.core.image import as_image
-from superseg_nb.graph.hierarchy import hierarchy_of
+from superseg_nb.graph.hierarchy import single_linkage
 from superseg_nb.io.read import read_image
 from superseg_nb.results import outputs
 from superseg_nb.results.maps import paint_borders
-from superseg_nb.results.result import Result, load_result, mixture_result
+from superseg_nb.results.mixture import mixture_result
+from superseg_nb.results.result import Result, load_result
 
 matplotlib.use("agg")
 GEOREFERENCE = (
@@ -42,7 +43,7 @@ def touching(atoms):
     return np.array(sorted(p for p in found if 0 <= p[0] < p[1]), np.int32).reshape(-1, 2)
 
 
-def make_scene(n_bands=3, **fields):
+def make_prepared(n_bands=3, **fields):
     """Twenty atoms, the last cut off the first superpixel, below two masked rows."""
     atoms = np.pad(np.arange(1, 21, dtype=np.int32).reshape(4, 5), [(1, 0), (0, 0)])
     atoms = atoms.repeat([2, 3, 4, 5, 6], axis=0).repeat(6, axis=1)
@@ -60,21 +61,21 @@ def make_scene(n_bands=3, **fields):
     )
 
 
-CHANCES = np.random.default_rng(0).dirichlet([1, 1, 1, 1e-3], 19)
+RESPONSIBILITIES = np.random.default_rng(0).dirichlet([1, 1, 1, 1e-3], 19)
 
 
 def make_result(method="paper", **fields):
     settings = {"method": method, "seed": 7, "inference": "em"}
     prepared, details = (
-        make_scene(**fields),
+        make_prepared(**fields),
         {"fraction_low": np.arange(4.0)} if method == "classes" else {},
     )
     result = mixture_result(
-        prepared, CHANCES, split=method != "classes", settings=settings, details=details
+        prepared, RESPONSIBILITIES, split=method != "classes", settings=settings, details=details
     )
     if method == "consensus":
         result.atom_probabilities = None
-        result.hierarchy = hierarchy_of(20, result.pairs, result.pair_boundary)
+        result.hierarchy = single_linkage(20, result.pairs, result.pair_boundary)
     return result
 
 
@@ -103,9 +104,9 @@ def test_a_mixture_becomes_connected_regions_by_falling_area():
 
 
 def test_the_samplers_apart_is_used_between_superpixels_and_nothing_within_one():
-    prepared = make_scene()
+    prepared = make_prepared()
     apart = prepared.graph.pairs.sum(axis=1) / 40
-    result = mixture_result(prepared, CHANCES, split=True, settings={}, apart=apart)
+    result = mixture_result(prepared, RESPONSIBILITIES, split=True, settings={}, apart=apart)
     first, second = prepared.atoms.parent[result.pairs].T
     assert np.allclose(result.pair_boundary, (first + second) / 40 * (first != second))
 

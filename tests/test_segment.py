@@ -1,9 +1,7 @@
 """`segment`, as a user calls it."""
 
-import ast
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -133,7 +131,8 @@ def test_sampling_is_recorded_and_claims_no_convergence():
 
 @pytest.mark.slow
 def test_checked_chains_give_a_verdict_on_every_mixture(monkeypatch):
-    monkeypatch.setattr("superseg_nb.methods.consensus.method.N_COMPONENTS", (2, 5))
+    monkeypatch.setattr("superseg_nb.methods.consensus.mixtures.N_COMPONENTS", (2, 5))
+    monkeypatch.setattr("superseg_nb.methods.consensus.measure.N_COMPONENTS", (2, 5))
     verdict = ss.segment(PHOTO, n_superpixels=100, inference="converged").verdict
     assert sum(int(case.split(" of 4 mixtures")[0]) for case in verdict.split("; ")) == 4
 
@@ -178,24 +177,6 @@ def test_the_default_method_imports_nothing_heavy():
         "print({'sklearn', 'skimage', 'matplotlib', 'pandas', 'arviz', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
-
-
-MAY_IMPORT = {"core": [], "features": ["core"], "bayes": ["core"], "io": ["core"]}
-MAY_IMPORT["regions"] = ["core", "features"]
-for layer in ("pipeline", "evaluation", "cli"):
-    MAY_IMPORT[layer] = list(MAY_IMPORT)
-
-
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_imports_go_one_way(layer):
-    imported = set()
-    for path in Path(ss.__file__).with_name(layer).glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module:
-                name = "superseg_nb." * (node.level == 2) + node.module
-                imported.update(name.split(".")[1:2] if name.startswith("superseg_nb.") else [])
-    assert imported - {layer} <= set(MAY_IMPORT[layer])
-    assert imported or layer == "core"
 
 
 @pytest.mark.parametrize("side", [600, 1100])

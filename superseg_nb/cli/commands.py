@@ -197,7 +197,7 @@ def _as_text(value: Any) -> Any:
 
 def train(dataset: Path, output: Path, *, overwrite: bool = False, **options: Any) -> int:
     """`superseg train`: rebuild the shipped weights in the folder `output`."""
-    from superseg_nb.methods.consensus.training import train as rebuild
+    from superseg_nb.pipeline.train import train as rebuild
 
     refuse_existing([] if overwrite else output.glob("*.npz"))
     rebuild(dataset, output, **options)

@@ -14,7 +14,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -68,7 +68,7 @@ def thread_map(
     return [answers[index] for index in range(len(items))]
 
 # %% ../../nbs/core/03_threads.ipynb #9a30d982
-def run_jobs(*jobs: Callable[[], Any], n_jobs: int) -> list[Any]:
+def run_jobs(*jobs: Callable[[], Answer], n_jobs: int) -> list[Answer]:
     """`[job() for job in jobs]`, on `n_jobs` threads."""
     return thread_map(operator.call, jobs, n_jobs)
 

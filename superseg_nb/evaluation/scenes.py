@@ -17,6 +17,7 @@ from scipy import ndimage, spatial
 from skimage import color, data, draw, measure, segmentation
 
 from ..core.validation import check_choice, check_integer
+from .generators import smooth_field, voronoi
 
 # %% ../../nbs/evaluation/06_scenes.ipynb #c97cf0c2
 Shape = tuple[int, ...]
@@ -27,10 +28,7 @@ _ROWS, _COLUMNS = np.indices(_SHAPE)
 
 def _waves(random: Generator, length: float, shape: Shape = _SHAPE) -> np.ndarray:
     """A smooth random field of about unit variance that varies over `length` pixels."""
-    coarse = random.normal(size=[int(side / length) + 2 for side in shape]).astype(np.float32)
-    return np.asarray(
-        PIL.Image.fromarray(coarse).resize([*shape[::-1]], PIL.Image.Resampling.BICUBIC)
-    )
+    return smooth_field(random, shape, [int(side / length) + 2 for side in shape])
 
 
 @functools.cache
@@ -59,7 +57,7 @@ class _Canvas:
         self.pixels = np.zeros((*_SHAPE, 3))
         self.labels = np.zeros(_SHAPE, np.int32)
 
-    def paint(self, where: np.ndarray, colour: np.ndarray, shade: np.ndarray) -> None:
+    def add(self, where: np.ndarray, colour: np.ndarray, shade: np.ndarray) -> None:
         self.pixels[where] = colour * (1 + shade[where, None])
         self.labels[where] = self.labels.max() + 1
 
@@ -86,33 +84,32 @@ def _cells(random: Generator, n: int, wobble: float, shape: Shape = _SHAPE) -> n
     for _ in range(n - 1):
         tries = random.uniform(0, shape, (6, 2))
         centres = np.vstack([centres, tries[spatial.KDTree(centres).query(tries)[0].argmax()]])
-    warped = [axis + wobble * _waves(random, 70, shape) for axis in np.indices(shape)]
-    return spatial.KDTree(centres).query(np.stack(warped, axis=-1))[1]
+    return voronoi(centres, np.array([wobble * _waves(random, 70, shape) for _ in shape]))
 
 # %% ../../nbs/evaluation/06_scenes.ipynb #19a2acd8
 def _street(random: Generator) -> Picture:
     canvas, uniform, ones = _Canvas(random), random.uniform, np.ones(3)
     horizon, middle = uniform(160, 205), uniform(170, 310)
     sky = np.array([uniform(0.5, 0.75), 0.76, 0.9])
-    canvas.paint(_ROWS >= 0, sky, 0.2 * _ROWS / horizon - 0.1 + 0.04 * _waves(random, 50))
+    canvas.add(_ROWS >= 0, sky, 0.2 * _ROWS / horizon - 0.1 + 0.04 * _waves(random, 50))
     edges = np.cumsum(uniform(60, 130, 9)) - 130
     for left, right in zip(edges[:-1], edges[1:], strict=True):
         top, pitch = uniform(15, horizon - 50), uniform(16, 26)
         windows = ((_ROWS - top) % pitch > 0.55 * pitch) & ((_COLUMNS - left) % pitch > 0.6 * pitch)
         wall = 0.06 * _grain(random, "brick", 0.3, np.pi / 2) + 0.05 * _waves(random, 60)
         facade = _box(top, horizon, left, right)
-        canvas.paint(facade, _hue(random, 0.45, 0.4), wall - uniform(0.15, 0.5) * windows)
+        canvas.add(facade, _hue(random, 0.45, 0.4), wall - uniform(0.15, 0.5) * windows)
     ground, across = horizon <= _ROWS, abs(_COLUMNS - middle) / (_ROWS - horizon + 25).clip(1)
-    canvas.paint(ground, np.array([0.33, 0.45, 0.2]), 0.22 * _grain(random, "grass", 0.6))
-    canvas.paint(ground & (across < 2.3), 0.6 * ones, 0.08 * _grain(random, "gravel", 0.5))
+    canvas.add(ground, np.array([0.33, 0.45, 0.2]), 0.22 * _grain(random, "grass", 0.6))
+    canvas.add(ground & (across < 2.3), 0.6 * ones, 0.08 * _grain(random, "gravel", 0.5))
     markings = (across < 0.035) & (_ROWS % 30 < 16)
     tarmac = 0.07 * _grain(random, "gravel", 0.3) + 0.07 * _waves(random, 60) + 1.2 * markings
-    canvas.paint(ground & (across < 1.5), uniform(0.25, 0.4) * ones, tarmac)
+    canvas.add(ground & (across < 1.5), uniform(0.25, 0.4) * ones, tarmac)
     for column in uniform(0, 480, random.integers(1, 4)):
         size = uniform(28, 50)
         crown = _radius(horizon - size, column, 1.2 * size, size) < 1 + 0.1 * _waves(random, 9)
         leaves = 0.3 * _grain(random, "gravel", 0.5) + 0.1 * _waves(random, 20)
-        canvas.paint(crown, np.array([uniform(0.15, 0.3), 0.36, 0.13]), leaves)
+        canvas.add(crown, np.array([uniform(0.15, 0.3), 0.36, 0.13]), leaves)
     for row in np.sort(uniform(horizon + 25, 310, random.integers(1, 4))):
         size = 0.4 * (row - horizon + 25)
         column = middle + random.choice([-1, 1]) * uniform(1.2, 2.4) * size
@@ -121,15 +118,15 @@ def _street(random: Generator) -> Picture:
         cabin = _radius(row - 0.7 * size, column, 0.6 * size, 0.7 * size)
         glass = (cabin < 0.8) & ~body
         shine = 0.3 * (row - _ROWS) / size - 0.2 - 0.5 * glass
-        canvas.paint(body | (cabin < 1), _hue(random, 0.9), shine)
+        canvas.add(body | (cabin < 1), _hue(random, 0.9), shine)
     return canvas.expose(uniform(0.5, 0.9), 0.02)
 
 # %% ../../nbs/evaluation/06_scenes.ipynb #fc4ff2ef
 def _laboratory(random: Generator) -> Picture:
     canvas, uniform = _Canvas(random), random.uniform
-    canvas.paint(_ROWS >= 0, _hue(random, 0.2, 0.6), 0.03 * _waves(random, 90))
+    canvas.add(_ROWS >= 0, _hue(random, 0.2, 0.6), 0.03 * _waves(random, 90))
     bench = uniform(50, 110) + uniform(-0.08, 0.08) * _COLUMNS < _ROWS
-    canvas.paint(bench, _hue(random, 0.4), 0.04 * _grain(random, "grass", 1.5))
+    canvas.add(bench, _hue(random, 0.4), 0.04 * _grain(random, "grass", 1.5))
     n = random.integers(4, 10)
     columns = random.permutation(np.linspace(45, 435, n)) + uniform(-15, 15, n)
     for row, column in zip(np.sort(uniform(130, 280, n)), columns, strict=True):
@@ -149,7 +146,7 @@ def _laboratory(random: Generator) -> Picture:
             shade = 0.13 * _grain(random, "gravel", 0.6) - 0.12 * side
         shadow = ndimage.gaussian_filter(ndimage.shift(1.0 * outline, (7, 13), order=0), 6)
         canvas.pixels *= 1 - 0.4 * shadow[..., None]
-        canvas.paint(outline, _hue(random), shade)
+        canvas.add(outline, _hue(random), shade)
     canvas.pixels *= (
         1.05 - 0.3 * _radius(uniform(0, 320), uniform(0, 480), 480, 480)[..., None] ** 2
     )
@@ -163,14 +160,12 @@ def _microscope(random: Generator) -> Picture:
         grains = _cells(random, int(random.integers(14, 36)), 5)
         for index in np.unique(grains):
             colour = _hue(random, 0.6) if preparation == "polarised" else uniform(0.3, 0.85) * ones
-            canvas.paint(
-                grains == index, colour, uniform(0.02, 0.08) * _waves(random, uniform(2, 6))
-            )
+            canvas.add(grains == index, colour, uniform(0.02, 0.08) * _waves(random, uniform(2, 6)))
         canvas.pixels[segmentation.find_boundaries(grains)] *= 0.65
     else:
         stained = preparation == "stained"
         slide = np.array([0.92, 0.87, 0.9]) if stained else 0.1 * ones
-        canvas.paint(_ROWS >= 0, slide, 0.02 * _waves(random, 12))
+        canvas.add(_ROWS >= 0, slide, 0.02 * _waves(random, 12))
         for row, column in uniform(0, _SHAPE, (random.integers(10, 24), 2)):
             size = uniform(22, 40) if stained else uniform(15, 28)
             radius = _radius(row, column, size, size * uniform(0.7, 1.3), uniform(0, 3))
@@ -178,9 +173,9 @@ def _microscope(random: Generator) -> Picture:
             dye = (
                 np.array([0.82, uniform(0.5, 0.65), 0.72]) if stained else uniform(0.3, 0.8) * ones
             )
-            canvas.paint(radius < 1, dye, 0.06 * _waves(random, 3) - 0.12 * radius**2)
+            canvas.add(radius < 1, dye, 0.06 * _waves(random, 3) - 0.12 * radius**2)
             if stained:
-                canvas.paint(radius < 0.42, np.array([0.36, 0.2, 0.52]), 0.15 * _waves(random, 3))
+                canvas.add(radius < 0.42, np.array([0.36, 0.2, 0.52]), 0.15 * _waves(random, 3))
     canvas.pixels *= (1 + 0.05 * _waves(random, 250))[..., None]
     pixels, labels = canvas.expose(uniform(0.9, 1.6), uniform(0.02, 0.05))
     return pixels if preparation in ("stained", "polarised") else pixels[..., 0], labels
@@ -202,7 +197,7 @@ def _graphics(random: Generator) -> Picture:
             outline = centre + uniform(14, 36) * np.column_stack([np.sin(turns), np.cos(turns)])
             patches[draw.polygon(*outline.T, _SHAPE)] = index
     for index in np.unique(patches):
-        canvas.paint(patches == index, _hue(random, 0.95), np.zeros(_SHAPE))
+        canvas.add(patches == index, _hue(random, 0.95), np.zeros(_SHAPE))
     return canvas.expose(0.4, 0)
 
 

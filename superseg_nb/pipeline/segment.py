@@ -15,8 +15,9 @@ from ..bayes.inference import choose_sampler
 from ..core.image import Image
 from ..core.threads import count_workers, one_blas_thread
 from ..core.validation import check_choice, check_integer
+from ..features.deep import deep_features
 from ..io.read import load_image
-from ..methods.consensus.method import deep_views, segment_consensus
+from ..methods.consensus.method import segment_consensus
 from .scene import prepare
 from ..results.result import Result
 
@@ -136,7 +137,7 @@ def segment(
         from superseg_nb.methods.classes.method import segment_classes
 
         prepared = prepare(image, **shape, n_jobs=n_jobs)
-        columns = deep_views(prepared)["leading"][:, :5] if deep else None
+        columns = deep_features(prepared)["token_components"][:, :5] if deep else None
         result = segment_classes(
             prepared, n_components=n_components, family=family, columns=columns, **common
         )

@@ -12,15 +12,16 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import PIL.Image
 
-from ..core.store import load_arrays, save_arrays
+from ..core.store import Header, load_arrays, save_arrays
 from ..io.read import MissingFileError
 from ..io.write import encode_png, write_csv, write_tiff, write_together
 from .maps import paint, paint_borders, to_runs
+from .segmentation import Segmentation
 
 # %% ../../nbs/results/03_outputs.ipynb #8d0acf8d
 _MAPS = ("labels", "uncertainty", "boundary")
@@ -56,7 +57,7 @@ def find_result(path: str | os.PathLike[str]) -> Path:
     return found[0]
 
 # %% ../../nbs/results/03_outputs.ipynb #1b95aa85
-def _map(result: Any, name: str, dtype: type) -> np.ndarray:
+def _map(result: Segmentation, name: str, dtype: type) -> np.ndarray:
     if name == "labels":
         return paint(result.atoms, result.atom_labels.astype(dtype))
 
@@ -68,14 +69,14 @@ def _map(result: Any, name: str, dtype: type) -> np.ndarray:
     return result.paint_uncertainty(convert, 0 if dtype == np.uint8 else np.nan)
 
 
-def _write_map(result: Any, name: str, path: Path) -> None:
+def _write_map(result: Segmentation, name: str, path: Path) -> None:
     label_type = np.uint16 if result.atom_labels.max() < 2**16 else np.uint32
     if path.suffix == ".png":
         dtype: type = label_type if name == "labels" else np.uint8
         path.write_bytes(encode_png(_map(result, name, dtype)))
         return
     dtype, nodata = (label_type, 0) if name == "labels" else (np.float32, np.nan)
-    if name == "probabilities":
+    if name == "probabilities" and result.atom_probabilities is not None:
         columns = result.atom_probabilities.T.astype(dtype)
         count, bands = len(columns), (paint(result.atoms, each, masked=nodata) for each in columns)
     else:
@@ -84,10 +85,15 @@ def _write_map(result: Any, name: str, path: Path) -> None:
     write_tiff(path, bands, shape=shape, dtype=dtype, georeference=tags, nodata=nodata)
 
 # %% ../../nbs/results/03_outputs.ipynb #934d408c
-FORMAT: dict[str, Any] = {"kind": "result", "version": 1}
+class _Format(TypedDict):
+    kind: str
+    version: int
 
 
-def _write_result(result: Any, header: dict[str, Any], path: Path) -> None:
+FORMAT: _Format = {"kind": "result", "version": 1}
+
+
+def _write_result(result: Segmentation, header: Header, path: Path) -> None:
     PIL.Image.fromarray(result.picture).save(picture := io.BytesIO(), "JPEG", quality=85)
     names = ("pairs", "atom_labels", "atom_uncertainty", "pair_boundary", "atom_probabilities")
     arrays = {name: getattr(result, name) for name in names if getattr(result, name) is not None}
@@ -101,7 +107,7 @@ def _write_result(result: Any, header: dict[str, Any], path: Path) -> None:
         arrays |= {"merges": result.hierarchy.merges, "levels": result.hierarchy.levels}
     header = header | {
         "shape": result.atoms.shape,
-        "outline_doubt": result.outline_uncertainty,
+        "outline_doubt": result.outline_uncertainty,  # its name in format 1
         "settings": result.settings,
         "details": list(result.details),
         "verdict": result.verdict,
@@ -110,7 +116,7 @@ def _write_result(result: Any, header: dict[str, Any], path: Path) -> None:
     save_arrays(path, arrays, header=header, **FORMAT)
 
 # %% ../../nbs/results/03_outputs.ipynb #6b434516
-def _writers(result: Any, stamp: dict[str, Any] | None) -> dict[str, Callable[[Path], object]]:
+def _writers(result: Segmentation, stamp: Header | None) -> dict[str, Callable[[Path], object]]:
     suffixes = dict.fromkeys(_MAPS, "tif" if result.origin["georeference"] else "png")
     suffixes |= {"labels": "tif"} if result.atom_labels.max() >= 2**16 else {}
     suffixes |= {"probabilities": "tif"} if result.has_classes else {}
@@ -131,12 +137,12 @@ def _earlier_outputs(result: Path) -> list[str]:
 
 
 def save_result(
-    result: Any,
+    result: Segmentation,
     folder: str | os.PathLike[str],
     *,
     stem: str | None = None,
     overwrite: bool = False,
-    stamp: dict[str, Any] | None = None,
+    stamp: Header | None = None,
     only_missing: bool = False,
     n_jobs: int = -1,
 ) -> dict[str, Path]:

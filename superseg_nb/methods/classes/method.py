@@ -26,7 +26,8 @@ from superseg_nb.methods.classes.choice import (
 from .fractions import area_fractions, border_uncertainty
 from .materials import probe
 from ...pipeline.scene import PreparedImage
-from ...results.result import Result, mixture_result
+from ...results.mixture import mixture_result
+from ...results.result import Result
 from ...superpixels.scaling import WHITE
 
 # %% ../../../nbs/methods/classes/06_method.ipynb #e8d3571d

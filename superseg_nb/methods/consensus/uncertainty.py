@@ -9,7 +9,8 @@ __all__ = ['PLAUSIBLE_LEVELS', 'uncertainty', 'outline_uncertainty']
 import numpy as np
 
 from ...core.compile import kernel
-from ...graph.hierarchy import Hierarchy, find_root
+from ...core.union_find import find_root
+from ...graph.hierarchy import Hierarchy
 
 # %% ../../../nbs/methods/consensus/09_uncertainty.ipynb #a550ac38
 PLAUSIBLE_LEVELS = np.linspace(0.1, 0.66, 12)
@@ -17,6 +18,7 @@ PLAUSIBLE_LEVELS = np.linspace(0.1, 0.66, 12)
 
 @kernel
 def _grow(merges: np.ndarray, counts: np.ndarray, sizes: np.ndarray, out: np.ndarray) -> None:
+    """Write into `out` (cuts, m) the area of each atom's region after each of `counts` merges."""
     parent = np.arange(len(sizes), dtype=np.int32)
     for cut in range(len(counts)):
         for index in range(counts[cut - 1] if cut else 0, counts[cut]):
@@ -39,16 +41,16 @@ def uncertainty(
     groups: np.ndarray,
     areas: np.ndarray,
     pairs: np.ndarray,
-    chances: np.ndarray,
+    probabilities: np.ndarray,
 ) -> np.ndarray:
-    """Float32 (m) in [0, 1] for atoms of `areas` in the cut `groups`, given borders' `chances`."""
+    """Float32 (m) in [0, 1] for atoms of `areas` in the cut `groups`, with borders `pairs`."""
     drawn = groups[pairs[:, 0]] != groups[pairs[:, 1]]
-    total = np.bincount(pairs.ravel(), np.repeat(np.abs(drawn - chances), 2), len(areas))
+    total = np.bincount(pairs.ravel(), np.repeat(np.abs(drawn - probabilities), 2), len(areas))
     wrong = total / np.maximum(np.bincount(pairs.ravel(), minlength=len(areas)), 1)
     return (1 - _overlap(hierarchy, groups, areas) * (1 - wrong)).clip(0, 1).astype(np.float32)
 
 # %% ../../../nbs/methods/consensus/09_uncertainty.ipynb #72100bca
-def outline_uncertainty(groups: np.ndarray, pairs: np.ndarray, chances: np.ndarray) -> float:
-    """The mean chance that a border drawn by the cut `groups` is not one, or 0 if none is drawn."""
-    drawn = chances[groups[pairs[:, 0]] != groups[pairs[:, 1]]]
+def outline_uncertainty(groups: np.ndarray, pairs: np.ndarray, probabilities: np.ndarray) -> float:
+    """The mean probability that a border of the cut `groups` is false, or 0 if it has none."""
+    drawn = probabilities[groups[pairs[:, 0]] != groups[pairs[:, 1]]]
     return float(1 - drawn.mean()) if len(drawn) else 0.0

@@ -18,7 +18,8 @@ from ...core.threads import thread_map
 from ...core.validation import check_choice, check_integer
 from .selector import METRICS, load_selector, misfit
 from ...pipeline.scene import PreparedImage, paper_table, prepare
-from ...results.result import Result, mixture_result
+from ...results.mixture import mixture_result
+from ...results.result import Result
 from ...superpixels.resolution import working_size
 
 # %% ../../../nbs/methods/paper/02_method.ipynb #b657bbea

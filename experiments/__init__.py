@@ -1,0 +1,1 @@
+"""The measurements behind the manual's tables. They are not installed with the package."""
