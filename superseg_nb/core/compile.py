@@ -26,7 +26,7 @@ PACKAGE = Path(__file__).parents[1] if "__file__" in globals() else None
 
 @functools.cache
 def fingerprint(module: Path) -> str:
-    """Hash of a source file and of all that it imports from this package at its top level."""
+    """Hash of a source file and of all that it imports from this package when it is loaded."""
     source = module.read_text(encoding="utf-8")
     digest = hashlib.sha256(source.encode())
     package = next(folder for folder in module.parents if folder.name == "superseg_nb")
@@ -40,13 +40,13 @@ def fingerprint(module: Path) -> str:
 class _Notice(event.Listener):
     given = False
 
-    def on_start(self, started: Any) -> None:
+    def on_start(self, started: event.Event) -> None:
         module = started.data["dispatcher"].py_func.__module__ or ""
         if not self.given and module.startswith("superseg_nb."):
             self.given = True
             print("superseg: compiling kernels; later runs reuse them.", file=sys.stderr)
 
-    def on_end(self, ended: Any) -> None:
+    def on_end(self, ended: event.Event) -> None:
         pass
 
 
@@ -61,10 +61,10 @@ _OPTIONS = {
 }
 
 
-def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+def kernel(function: Callable[..., object] | None = None, **options: object) -> Any:
     """Compile `function` with numba on first use; `options` override those of `numba.njit`."""
     if function is None:
-        return functools.partial(kernel, **options)
+        return lambda function: kernel(function, **options)
     compiled = numba.njit(**(_OPTIONS | options))(function)
     source = Path(function.__code__.co_filename)
     if PACKAGE in source.parents and not numba.config.DISABLE_JIT:

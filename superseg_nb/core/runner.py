@@ -14,7 +14,7 @@ import json
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
@@ -27,6 +27,7 @@ from .threads import count_workers
 # %% ../../nbs/core/07_runner.ipynb #24d23f3a
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+_CLUSTER_WAIT_SECONDS = 120
 
 
 @contextlib.contextmanager
@@ -41,7 +42,10 @@ def _cluster(scheduler: str) -> Iterator[None]:
         client = Client(scheduler)
     except (OSError, ValueError) as error:
         raise ValueError(f"no Dask scheduler answers at {scheduler}") from error
-    with client, joblib.parallel_config(backend="dask", wait_for_workers_timeout=120):
+    with (
+        client,
+        joblib.parallel_config(backend="dask", wait_for_workers_timeout=_CLUSTER_WAIT_SECONDS),
+    ):
         yield
 
 
@@ -61,11 +65,14 @@ def _ignoring_ctrl_c() -> Iterator[None]:
         yield
 
 # %% ../../nbs/core/07_runner.ipynb #aaf6e5e7
+_THREAD_WAIT_SECONDS = 3
+
+
 @contextlib.contextmanager
-def _awaited(function: Callable[[Any], Any]) -> Iterator[Callable[[Any], Any]]:
+def _awaited(function: Callable[[Item], Answer]) -> Iterator[Callable[[Item], Answer | None]]:
     under_way, changed, is_open = set(), threading.Condition(), True
 
-    def tracked(item: Any) -> Any:
+    def tracked(item: Item) -> Answer | None:
         under_way.add(threading.get_ident())
         try:
             return function(item) if is_open else None
@@ -79,7 +86,7 @@ def _awaited(function: Callable[[Any], Any]) -> Iterator[Callable[[Any], Any]]:
     finally:
         is_open = False
         with changed:
-            changed.wait_for(lambda: not under_way, timeout=3)
+            changed.wait_for(lambda: not under_way, timeout=_THREAD_WAIT_SECONDS)
 
 # %% ../../nbs/core/07_runner.ipynb #f6cfdbb5
 def run_each(
@@ -101,7 +108,9 @@ def run_each(
         if items and (scheduler or workers > 1):
             import joblib
 
-            def start(work: Callable[[Any], Any], count: int, **backend: Any) -> Any:
+            def start(
+                work: Callable[[Item], Answer | None], count: int, **backend: object
+            ) -> Generator[tuple[int, Answer], None, None]:
                 pool = joblib.Parallel(
                     count, return_as="generator_unordered", batch_size=1, **backend
                 )
@@ -137,7 +146,7 @@ def code_version() -> str:
     return source + "".join(weights)
 
 
-def file_stamps(item: Any) -> list[list[int]]:
+def file_stamps(item: object) -> list[list[int]]:
     """`[size, modification time]` of each file whose `Path` is, or lies inside, `item`."""
     if isinstance(item, os.PathLike) and os.path.isfile(item):
         status = os.stat(item)
@@ -150,10 +159,10 @@ def file_stamps(item: Any) -> list[list[int]]:
     return [stamp for part in parts for stamp in file_stamps(part)]
 
 # %% ../../nbs/core/07_runner.ipynb #befba482
-def _save_answer(path: Path, answer: Any) -> None:
+def _save_answer(path: Path, answer: object) -> None:
     arrays: dict[str, np.ndarray] = {}
 
-    def set_aside(value: Any) -> Any:
+    def set_aside(value: np.generic | np.ndarray) -> object:
         if isinstance(value, np.generic):
             return value.item()
         arrays[name := str(len(arrays))] = np.asarray(value)
@@ -199,7 +208,7 @@ def run_all(
     items, code = list(items), code_version()
     names = [joblib.hash((key, code, repr(file_stamps(item)), item)) for item in items]
     paths = [Path(cache, f"{name}.npz") for name in names] if cache is not None else []
-    answers = {}
+    answers: dict[int, Answer] = {}
     for index, path in enumerate(paths):
         with contextlib.suppress(FileNotFoundError, ValueError):  # absent or damaged: do it again
             answers[index] = _load_answer(path)
@@ -211,5 +220,6 @@ def run_all(
         index = missing[position]
         if paths:
             _save_answer(paths[index], answer)
-        answers[index] = _load_answer(paths[index]) if paths else answer
+            answer = _load_answer(paths[index])  # so that a first run and a resumed one agree
+        answers[index] = answer
     return [answers[index] for index in range(len(items))]

@@ -12,7 +12,7 @@ from numpy import float32, int32
 from .compile import kernel
 
 # %% ../../nbs/core/06_vecmath.ipynb #8e083414
-_LOG = (
+_LOG_COEFFICIENTS = (
     1.0,
     -0.500003751,
     0.333346060,
@@ -22,7 +22,7 @@ _LOG = (
     0.161262479,
     -0.098953507,
 )
-_LOG = tuple(float32(c) for c in _LOG)  # type: ignore[assignment]
+_LOG = tuple(map(float32, _LOG_COEFFICIENTS))
 
 
 @kernel(forceinline=True)
@@ -36,8 +36,16 @@ def fast_log(x: float32) -> float32:
     return f * series + float32(exponent) * float32(0.6931471805599453)
 
 # %% ../../nbs/core/06_vecmath.ipynb #9625a9df
-_EXP = (1.0, 0.693147207, 0.240226509, 0.055503272, 0.009618057, 0.001340043, 0.000154614)
-_EXP = tuple(float32(c) for c in _EXP)  # type: ignore[assignment]
+_EXP_COEFFICIENTS = (
+    1.0,
+    0.693147207,
+    0.240226509,
+    0.055503272,
+    0.009618057,
+    0.001340043,
+    0.000154614,
+)
+_EXP = tuple(map(float32, _EXP_COEFFICIENTS))
 
 
 @kernel(forceinline=True)

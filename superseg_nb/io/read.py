@@ -14,17 +14,17 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import imagecodecs
 import numpy as np
 import PIL.Image
 import PIL.PpmImagePlugin
 from numpy.typing import ArrayLike
+from PIL.ImageFile import ImageFile
 
 from ..core.image import Image, as_image, check_size
 from ..core.validation import check_integer
-from .raster import Raster, check_page, choose_bands, upright
+from .raster import ORIENTATION_TAG, Raster, check_page, choose_bands, upright
 
 # %% ../../nbs/io/03_read.ipynb #6652ab6d
 _FORMATS = ["JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "JPEG2000", "AVIF", "TGA"]
@@ -34,7 +34,7 @@ _JP2 = b"\0\0\0\x0cjP  "
 _OPENING = threading.Lock()
 
 
-def _identify(path: Path, start: bytes, formats: list[str]) -> Any:
+def _identify(path: Path, start: bytes, formats: list[str]) -> ImageFile:
     with suppress(PIL.UnidentifiedImageError):
         return PIL.Image.open(path, formats=formats)
     if start.startswith(b"\xff\xd8"):
@@ -48,7 +48,7 @@ def _identify(path: Path, start: bytes, formats: list[str]) -> Any:
     raise ValueError("it is damaged, or not an image of a known format")
 
 
-def _open(path: Path, start: bytes) -> Any:
+def _open(path: Path, start: bytes) -> ImageFile:
     formats = _FORMATS
     if start[8:12] in _HEIF_BRANDS:
         import pi_heif
@@ -63,9 +63,9 @@ def _open(path: Path, start: bytes) -> Any:
             PIL.Image.MAX_IMAGE_PIXELS = limit
 
 # %% ../../nbs/io/03_read.ipynb #5ecde2a5
-def _netpbm(picture: Any, content: bytes) -> np.ndarray:
-    *_, offset, arguments = picture.tile[0]
-    is_deep = picture.mode == "I" or arguments[-1] > 255
+def _netpbm(picture: ImageFile, content: bytes) -> np.ndarray:
+    offset, arguments = picture.tile[0].offset, picture.tile[0].args
+    is_deep = picture.mode == "I" or (isinstance(arguments, tuple) and arguments[-1] > 255)
     dtype, bands = np.uint16 if is_deep else np.uint8, len(picture.getbands())
     magic = "P2" if content[:2] in (b"P2", b"P3") else "P5"
     header = f"{magic} {picture.width * bands} {picture.height} {np.iinfo(dtype).max}\n"
@@ -86,7 +86,7 @@ def _jp2_has_alpha(content: bytes) -> bool:
     return bool({1, 2} & set(struct.unpack_from(f">{3 * count}H", content, at + 6)[1::3]))
 
 # %% ../../nbs/io/03_read.ipynb #1991e653
-def _converted(picture: Any) -> np.ndarray:
+def _converted(picture: PIL.Image.Image) -> np.ndarray:
     if picture.mode[0] in "IF":
         return np.array(picture)
     mode = "L" if picture.mode in ("1", "L", "LA", "La") else "RGB"
@@ -96,12 +96,15 @@ def _converted(picture: Any) -> np.ndarray:
 
 # %% ../../nbs/io/03_read.ipynb #172bc2c1
 _AS_STORED = ("1;I", "L", "RGB")  # the Netpbm layouts that Pillow does not stretch
+_PNG_DEPTH = 24  # the byte of a PNG file that gives its bits per sample
 
 
-def _samples(picture: Any, path: Path, start: bytes, page: int) -> np.ndarray:
+def _samples(picture: ImageFile, path: Path, start: bytes, page: int) -> np.ndarray:
     """Grey or RGB, then alpha if there is any, as H×W×(1 to 4)."""
     keyed = "transparency" in picture.info
-    if picture.format == "PNG" and (start[24] == 16 or (keyed and picture.mode in ("1", "L"))):
+    if picture.format == "PNG" and (
+        start[_PNG_DEPTH] == 16 or (keyed and picture.mode in ("1", "L"))
+    ):
         content = path.read_bytes()
         decoded = (
             imagecodecs.apng_decode(content, page) if page else imagecodecs.png_decode(content)
@@ -110,7 +113,7 @@ def _samples(picture: Any, path: Path, start: bytes, page: int) -> np.ndarray:
         decoded = imagecodecs.jpeg2k_decode(path.read_bytes(), planar=False)
     elif picture.format == "JPEG" and "deep" in picture.info:
         decoded = _deep_jpeg(path.read_bytes())
-    elif picture.format == "PPM" and picture.mode != "F" and picture.tile[0][3] not in _AS_STORED:
+    elif picture.format == "PPM" and picture.mode != "F" and picture.tile[0].args not in _AS_STORED:
         decoded = _netpbm(picture, path.read_bytes())
     else:
         decoded = _converted(picture)
@@ -126,7 +129,7 @@ def _read_picture(path: Path, start: bytes, page: int, bands: list[int] | None) 
             picture.seek(page)
             check_size(picture.height, picture.width, 1)
         samples = _samples(picture, path, start, page)
-        orientation = picture.getexif().get(274, 1)
+        orientation = picture.getexif().get(ORIENTATION_TAG, 1)
         has_alpha = picture.has_transparency_data and samples.shape[2] in (2, 4)
         if has_alpha and start.startswith(_JP2) and picture.mode in ("LA", "RGBA"):
             has_alpha = _jp2_has_alpha(path.read_bytes())
@@ -148,7 +151,7 @@ def _decode(path: Path, page: int | None, bands: list[int] | None) -> Raster:
     return _read_picture(path, start, page or 0, bands)
 
 
-def _check_bands(bands: Any) -> list[int] | None:
+def _check_bands(bands: Iterable[int] | None) -> list[int] | None:
     if bands is None:
         return None
     if isinstance(bands, str) or not isinstance(bands, Iterable):
@@ -168,9 +171,8 @@ def read_image(
     """Read a file as an `Image`: `pixels` upright H×W×C in the file's dtype, `valid` H×W bool.
 
     `page` picks a picture of a stack or animation, by default the first, and `bands` picks bands;
-    both count from 0.
-    Transparency, nodata, NaN and a TIFF's own mask are false in `valid`. Three chosen bands are
-    taken for red, green and blue. `notes` tells of any choice that was made for you.
+    both count from 0. Transparency, nodata, NaN and a TIFF's own mask are false in `valid`. Three
+    chosen bands are taken for red, green and blue. `notes` tells of any choice made for you.
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be the name of a file, not {type(path).__name__}")
@@ -180,7 +182,10 @@ def read_image(
         raise MissingFileError(f"cannot read {path}: no such file")
     try:
         raster = _decode(path, page, chosen)
-        pixels, valid = (upright(array, raster.orientation) for array in raster[:2])
+        pixels, valid = (
+            upright(raster.pixels, raster.orientation),
+            upright(raster.valid, raster.orientation),
+        )
         pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
         rgb = raster.colour or chosen is not None
         return as_image(Image(pixels, valid, rgb, raster.georeference, raster.notes, path))
@@ -195,7 +200,7 @@ def read_image(
 # %% ../../nbs/io/03_read.ipynb #a7686233
 def _from_pillow(picture: PIL.Image.Image) -> Image:
     samples, notes = np.atleast_3d(_converted(picture)), []
-    if picture.getexif().get(274, 1) in range(2, 9):
+    if picture.getexif().get(ORIENTATION_TAG, 1) in range(2, 9):
         notes.append("a Pillow image is not turned by its EXIF orientation; its file would be")
     if samples.shape[2] in (2, 4):
         return Image(samples[..., :-1], samples[..., -1] > 0, rgb=True, notes=tuple(notes))

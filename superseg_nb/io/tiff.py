@@ -11,52 +11,63 @@ import math
 import struct
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import tifffile
-from tifffile import EXTRASAMPLE, PHOTOMETRIC
+from tifffile import (
+    EXTRASAMPLE,
+    PHOTOMETRIC,
+    TiffFile,
+    TiffFrame,
+    TiffPage,
+    TiffPageSeries,
+    TiffTag,
+)
 
-from ..core.image import MAX_BANDS, check_size, may_be_bands_first
-from .raster import Raster, check_page, choose_bands
+from ..core.image import MAX_BANDS, GeoTag, check_size, may_be_bands_first
+from .raster import ORIENTATION_TAG, Raster, check_page, choose_bands
 
 # %% ../../nbs/io/02_tiff.ipynb #7c415b7d
 _BAND_AXES = "CES"
 
 
-def _picture_series(tiff: Any) -> list[Any]:
+def _picture_series(tiff: TiffFile) -> list[TiffPageSeries]:
     series = tiff.series
     if series and series[0].kind == "generic":  # grouped by size, which loses the pages' order
-        series = [tifffile.TiffPageSeries([page]) for page in tiff.pages if page.shape]
+        series = [TiffPageSeries([page]) for page in tiff.pages if page.shape]
     pictures = [each for each in series if not (each.keyframe.is_mask or each.keyframe.is_reduced)]
     return pictures or series[:1]
 
 
-def _axes(series: Any) -> str:
+def _axes(series: TiffPageSeries) -> str:
     if series.kind == "cube":
         return series.axes[:-3] + "YXC"
     is_colour_stack = series.kind == "imagej" and "S" in series.axes
     return series.axes.replace("C", "I") if is_colour_stack else series.axes
 
 
-def _sizes(series: Any, letters: str) -> list[int]:
+def _sizes(series: TiffPageSeries, letters: str) -> list[int]:
     return [size for axis, size in zip(_axes(series), series.shape, strict=True) if axis in letters]
 
 
-def _page_axes(series: Any) -> str:
+def _page_axes(series: TiffPageSeries) -> str:
     return "".join(axis for axis in _axes(series) if axis not in "YX" + _BAND_AXES)
 
 # %% ../../nbs/io/02_tiff.ipynb #c75a95d7
-def _has_narrow_pages(series: Any, page: int | None) -> bool:
+_NARROW_WIDTH, _NARROW_RATIO = 16, 4
+
+
+def _has_narrow_pages(series: TiffPageSeries, page: int | None) -> bool:
     if series.ndim < 3 or not series.axes.endswith("YX") or "S" in series.axes:
         return False
     *_, first, middle, last = series.shape
     if series.kind == "shaped":
-        return series.axes[-3] == "Q" and last * (1 if last <= 16 else 4) < min(first, middle)
-    return page is None and last <= 16 < min(first, middle)
+        ratio = 1 if last <= _NARROW_WIDTH else _NARROW_RATIO
+        return series.axes[-3] == "Q" and last * ratio < min(first, middle)
+    return page is None and last <= _NARROW_WIDTH < min(first, middle)
 
 # %% ../../nbs/io/02_tiff.ipynb #a42c9c5c
-def _is_cube(series: Any, page: int | None, bands: Sequence[int] | None) -> bool:
+def _is_cube(series: TiffPageSeries, page: int | None, bands: Sequence[int] | None) -> bool:
     if _has_narrow_pages(series, page):
         return True
     if series.kind != "shaped" or series.axes != "QYX":
@@ -80,43 +91,50 @@ def _is_cube(series: Any, page: int | None, bands: Sequence[int] | None) -> bool
     )
 
 
-def _as_cube(series: Any) -> Any:
+def _as_cube(series: TiffPageSeries) -> TiffPageSeries:
     series.kind = "cube"
     return series
 
 # %% ../../nbs/io/02_tiff.ipynb #5dcc1f17
-def _decode(series: Any, page: int) -> tuple[np.ndarray, Any]:
+def _decode(
+    tiff: TiffFile, series: TiffPageSeries, page: int
+) -> tuple[np.ndarray, TiffPage | TiffFrame]:
     """One page of `series` as H×W×C, and the last stored page that it came from."""
     axes, shape = _axes(series), series.shape
     position = iter(np.unravel_index(page, _sizes(series, _page_axes(series))))
     index = tuple(next(position) if axis in _page_axes(series) else slice(None) for axis in axes)
+    file = series.parent or tiff  # an OME series may lie in another file
+    stored: list[TiffPage | TiffFrame] = []
     if series.is_truncated:  # ImageJ describes only the first page of a stack above 4 GB
-        whole = series.parent.filehandle.memmap_array(
-            series.dtype.newbyteorder(series.parent.byteorder), shape, series.dataoffset
+        if series.dataoffset is None:
+            raise ValueError("the file is damaged: its pixels are not where it says")
+        whole = file.filehandle.memmap_array(
+            series.dtype.newbyteorder(file.byteorder), shape, series.dataoffset
         )
         block, stored = np.array(whole[index], series.dtype), [series.keyframe]
     else:
         split = next(i for i in range(len(shape)) if math.prod(shape[i:]) <= series.keyframe.size)
         keys = np.arange(math.prod(shape[:split])).reshape(shape[:split])[index[:split]]
-        stored = [series[key] for key in keys.ravel().tolist()]
-        for each in stored:
+        for key in keys.ravel().tolist():
+            each = series[key]
             if each is None or _end(each) > each.parent.filehandle.size:
                 raise ValueError("the file is truncated, or a file that it refers to is missing")
-        block = series.parent.asarray(key=keys.ravel().tolist(), series=series)
+            stored.append(each)
+        block = file.asarray(key=keys.ravel().tolist(), series=series)
         block = block.reshape(keys.shape + shape[split:])[(..., *index[split:])]
     kept = [axis for axis in axes if axis not in _page_axes(series)]
     block = np.moveaxis(block, [kept.index("Y"), kept.index("X")], [0, 1])
     return block.reshape(*block.shape[:2], -1), stored[-1]
 
 
-def _end(page: Any) -> int:
+def _end(page: TiffPage | TiffFrame) -> int:
     return max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)), default=0)
 
 # %% ../../nbs/io/02_tiff.ipynb #44e7ee8f
 _GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
 
 
-def _is_cut_short(tiff: Any) -> bool:
+def _is_cut_short(tiff: TiffFile) -> bool:
     def number(layout: str, offset: int) -> int:
         tiff.filehandle.seek(offset)
         return struct.unpack(layout, tiff.filehandle.read(struct.calcsize(layout)))[0]
@@ -146,17 +164,20 @@ def _has_data(pixels: np.ndarray, nodata: float) -> np.ndarray:
     return ~(in_all if 0 <= nodata <= 255 else in_all | in_any)
 
 
-def _own_mask(tiff: Any, stored: Any, shape: tuple[int, ...]) -> np.ndarray | None:
+def _own_mask(
+    tiff: TiffFile, stored: TiffPage | TiffFrame, shape: tuple[int, ...]
+) -> np.ndarray | None:
     """The mask among the sub-pages of `stored`, or between it and the next picture."""
     following = (tiff.pages[index].aspage() for index in range(stored.index + 1, len(tiff.pages)))
     extras = itertools.takewhile(lambda page: page.is_mask or page.is_reduced, following)
-    for page in itertools.chain(stored.keyframe.pages or (), extras):
+    below = stored.keyframe.pages if stored.keyframe else None
+    for page in itertools.chain((each.aspage() for each in below or ()), extras):
         if page.is_mask and page.shape == shape:
             return page.asarray() != 0
     return None
 
 # %% ../../nbs/io/02_tiff.ipynb #2660529b
-def _colours(samples: np.ndarray, alpha: np.ndarray | None, page: Any) -> np.ndarray:
+def _colours(samples: np.ndarray, alpha: np.ndarray | None, page: TiffPage) -> np.ndarray:
     """Stored samples (H×W×C) as brightnesses."""
     samples = samples.astype(np.uint8) if samples.dtype == bool else samples
     kind, dtype = samples.dtype.kind, samples.dtype
@@ -173,12 +194,14 @@ def _colours(samples: np.ndarray, alpha: np.ndarray | None, page: Any) -> np.nda
         paper = (full - samples[..., 3:]).astype(np.float32) / full
         return rounded((full - samples[..., :3]) * paper).astype(dtype)
     if page.photometric == PHOTOMETRIC.PALETTE and samples.shape[2] == 1:
+        if page.colormap is None:
+            raise ValueError("the file is damaged: its palette is missing")
         palette = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
         return palette.astype(np.uint8)[samples[..., 0]]
     return samples
 
 # %% ../../nbs/io/02_tiff.ipynb #b5dd699f
-def _undo_defaults(header: Any, samples: np.ndarray) -> None:
+def _undo_defaults(header: TiffPage, samples: np.ndarray) -> None:
     if samples.dtype == bool and header.photometric == PHOTOMETRIC.MINISWHITE:
         header.photometric = PHOTOMETRIC.MINISBLACK
     if samples.shape[2] == 4 and header.extrasamples == (EXTRASAMPLE.UNASSALPHA,):
@@ -188,12 +211,12 @@ def _undo_defaults(header: Any, samples: np.ndarray) -> None:
             header.extrasamples = (EXTRASAMPLE.UNSPECIFIED,)
 
 # %% ../../nbs/io/02_tiff.ipynb #b2653051
-def _georeference(page: Any) -> tuple:
+def _georeference(page: TiffPage) -> tuple[GeoTag, ...]:
     tags = [page.tags[code] for code in _GEO_TAGS if code in page.tags]
     return tuple((tag.code, int(tag.dtype), tag.count, _tag_value(tag)) for tag in tags)
 
 
-def _tag_value(tag: Any) -> str | tuple:
+def _tag_value(tag: TiffTag) -> str | tuple[float, ...]:
     if tag.dtype != tifffile.DATATYPE.ASCII:
         return tuple(np.ravel(tag.value).tolist())
     tag.parent.filehandle.seek(tag.valueoffset)
@@ -203,12 +226,12 @@ def _tag_value(tag: Any) -> str | tuple:
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 
 
-def _read(tiff: Any, series: Any, page: int, bands: Sequence[int] | None) -> Raster:
+def _read(tiff: TiffFile, series: TiffPageSeries, page: int, bands: Sequence[int] | None) -> Raster:
     header, notes = series.keyframe, []
     colour = header.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
     if header.photometric == PHOTOMETRIC.RGB and header.planarconfig == 2:
         header.photometric = PHOTOMETRIC.MINISBLACK  # or a JPEG plane is decoded as three bands
-    samples, stored = _decode(series, page)
+    samples, stored = _decode(tiff, series, page)
     if series.kind == "shaped":
         _undo_defaults(header, samples)
     valid = _own_mask(tiff, stored, samples.shape[:2]) if isinstance(stored.index, int) else None
@@ -227,11 +250,13 @@ def _read(tiff: Any, series: Any, page: int, bands: Sequence[int] | None) -> Ras
         converted = header.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
         valid &= _has_data(samples if converted else pixels, float(nodata.replace(",", ".")))
     georeference = _georeference(header) or _georeference(tiff.pages.first)
-    orientation = 1 if georeference else int(header.tags.valueof(274, 1))  # as GDAL does
+    orientation = (
+        1 if georeference else int(header.tags.valueof(ORIENTATION_TAG, 1))
+    )  # as GDAL does
     return Raster(pixels, valid, colour, orientation, georeference, tuple(notes))
 
 # %% ../../nbs/io/02_tiff.ipynb #073c8974
-def _is_camera_raw(tiff: Any) -> bool:
+def _is_camera_raw(tiff: TiffFile) -> bool:
     first, mosaics = tiff.pages.first, (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
     tiff.filehandle.seek(8)
     if tiff.filehandle.read(4) == b"CR\2\0" or "DNGVersion" in first.tags:
@@ -239,7 +264,7 @@ def _is_camera_raw(tiff: Any) -> bool:
     return any(page.keyframe.photometric in mosaics for page in (first, *(first.pages or ())))
 
 
-def _needs_pillow(page: Any) -> bool:
+def _needs_pillow(page: TiffPage) -> bool:
     """tifffile leaves CIELAB and plain YCbCr unconverted."""
     is_jpeg = page.compression in (6, 7) or page.compression > 33000  # JPEG 2000 and later too
     return page.photometric == PHOTOMETRIC.CIELAB or (
@@ -249,7 +274,7 @@ def _needs_pillow(page: Any) -> bool:
 # %% ../../nbs/io/02_tiff.ipynb #c60a9741
 def read_tiff(path: Path, page: int | None, bands: Sequence[int] | None) -> Raster | None:
     """One page of a TIFF file, or None if its colours are of a kind that Pillow must convert."""
-    with tifffile.TiffFile(path) as tiff:
+    with TiffFile(path) as tiff:
         if _is_cut_short(tiff) or not (pictures := _picture_series(tiff)):
             raise ValueError("the file is truncated or holds no picture")
         if _is_camera_raw(tiff):

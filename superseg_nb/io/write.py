@@ -7,16 +7,17 @@ __all__ = ['encode_png', 'write_tiff', 'write_csv', 'refuse_existing', 'staging_
 
 # %% ../../nbs/io/05_write.ipynb #4c40afac
 import csv
+import math
 import os
 import tempfile
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import imagecodecs
 import numpy as np
 
+from ..core.image import GeoTag
 from ..core.threads import thread_map
 
 # %% ../../nbs/io/05_write.ipynb #d43ebcfd
@@ -28,35 +29,40 @@ def encode_png(array: np.ndarray) -> bytes:
     )
 
 # %% ../../nbs/io/05_write.ipynb #492bdd4a
+_TILE = 256
+_NODATA_TAG = 42113
+
+
 def write_tiff(
     path: Path,
     bands: Iterable[np.ndarray],
     *,
     shape: tuple[int, ...],
     dtype: type,
-    georeference: tuple = (),
+    georeference: Iterable[GeoTag] = (),
     nodata: float | None = None,
 ) -> None:
     """Write H×W `bands` as one TIFF image of `shape` (bands, H, W), with GeoTIFF tags if given."""
     import tifffile
 
-    tags: list[Any] = [
-        (*head, value.encode("latin-1") + b"\0" if isinstance(value, str) else value)
-        for *head, value in georeference
-    ]
-    tags += [] if nodata is None else [(42113, "s", 0, str(nodata))]
-    tiles: Any = (
-        band[top : top + 256, left : left + 256].astype(dtype)
+    tags: list[tifffile.tifffile.TagTuple] = []
+    for code, kind, count, value in georeference:
+        stored = value.encode("latin-1") + b"\0" if isinstance(value, str) else value
+        tags.append((code, kind, count, stored, False))
+    if nodata is not None:
+        tags.append((_NODATA_TAG, "s", 0, str(nodata), False))
+    tiles: Iterator[np.ndarray] = (
+        band[top : top + _TILE, left : left + _TILE].astype(dtype)
         for band in bands
-        for top in range(0, shape[1], 256)
-        for left in range(0, shape[2], 256)
+        for top in range(0, shape[1], _TILE)
+        for left in range(0, shape[2], _TILE)
     )
     tifffile.imwrite(
         path,
         tiles,
         shape=shape if shape[0] > 1 else shape[1:],
         dtype=dtype,
-        tile=(256, 256),
+        tile=(_TILE, _TILE),
         photometric="minisblack",
         planarconfig="separate" if shape[0] > 1 else None,
         compression="zlib",
@@ -72,7 +78,7 @@ def write_csv(path: Path, columns: Mapping[str, np.ndarray]) -> None:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
         for row in zip(*(column.tolist() for column in columns.values()), strict=True):
-            writer.writerow(f"{value:.9g}" if value == value else "" for value in row)
+            writer.writerow("" if math.isnan(value) else f"{value:.9g}" for value in row)
 
 # %% ../../nbs/io/05_write.ipynb #2bdacd35
 def refuse_existing(paths: Iterable[Path]) -> None:
@@ -100,12 +106,15 @@ def write_together(
     which `overwrite` removes.
     """
     first, *others = writers
-    refuse_existing([] if overwrite else [*writers, *stale])
+    if not overwrite:
+        refuse_existing([*writers, *stale])
     first.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=staging_prefix(first), dir=first.parent) as staging:
         thread_map(lambda path: writers[path](Path(staging, path.name)), writers, n_jobs)
-        refuse_existing([] if overwrite else writers)  # another run may have got there meanwhile
-        for path in [*others, *stale] if overwrite else ():
-            path.unlink(missing_ok=True)
+        if overwrite:
+            for path in [*others, *stale]:
+                path.unlink(missing_ok=True)
+        else:
+            refuse_existing(writers)  # another run may have got there meanwhile
         for path in writers:
             Path(staging, path.name).replace(path)
