@@ -52,16 +52,15 @@ def find_images(
 def _candidates(path: Path) -> list[str]:
     path = Path(os.path.abspath(path))
     folder, digest = path.parent.name, hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
-    inside = [f"{folder}_{name}" for name in (path.stem, path.name)]
-    return [path.stem, path.name, *inside, f"{inside[0]}_{digest}"]
+    with_folder = f"{folder}_{path.stem}"
+    return [path.stem, path.name, with_folder, f"{folder}_{path.name}", f"{with_folder}_{digest}"]
 
 
 def output_stems(paths: list[Path]) -> list[str]:
     """A distinct stem for the outputs of each of `paths`."""
-    candidates = [_candidates(path) for path in paths]
     chosen: dict[int, str] = {}
-    for level in range(5):
-        names = {index: each[level] for index, each in enumerate(candidates) if index not in chosen}
+    for candidates in zip(*map(_candidates, paths), strict=True):
+        names = {index: name for index, name in enumerate(candidates) if index not in chosen}
         uses = Counter(name.casefold() for name in (*chosen.values(), *names.values()))
         chosen |= {index: name for index, name in names.items() if uses[name.casefold()] == 1}
     return [chosen[index] for index in range(len(paths))]
