@@ -42,11 +42,11 @@ def test_the_default_row_scores_what_a_user_gets(dataset, method):
 
 
 def test_levels_are_the_results_cuts_and_covering_is_weighted_by_area(dataset):
-    samples, level = load_dataset(dataset), 29
-    cuts = [ss.segment(sample.image).cut(level=CUT_LEVELS[level]) for sample in samples]
+    samples, index = load_dataset(dataset), 29
+    cuts = [ss.segment(sample.image).cut(level=CUT_LEVELS[index]) for sample in samples]
     each = np.array([ss.scores(cut, s.truths()) for cut, s in zip(cuts, samples, strict=True)])
     expected = [*each.mean(axis=0)[:2], np.average(each[:, 2], weights=[cut.size for cut in cuts])]
-    assert evaluate(dataset).sweep.curve()[level] == pytest.approx(expected)
+    assert evaluate(dataset).sweep.curve()[index] == pytest.approx(expected)
 
 
 def test_saved_results_score_as_the_method_does(dataset):

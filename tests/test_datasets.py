@@ -17,17 +17,17 @@ def write(folder, *names):
 
 
 @pytest.mark.parametrize(
-    "level",
+    "inside",
     ["", "BSR", "BSR/BSDS500"]
     + [f"BSR/BSDS500/data/{rest}" for rest in ("", "images", "groundTruth", "images/test")],
 )
-def test_any_level_of_the_archive_will_do(tmp_path, level):
+def test_any_folder_of_the_archive_will_do(tmp_path, inside):
     for split in ("val", "test"):
         write(tmp_path / "BSR/BSDS500/data", f"images/{split}/{split}.jpg")
         write(tmp_path / "BSR/BSDS500/data", f"groundTruth/{split}/{split}.png")
     write(tmp_path / "BSR/bench/data", "images/other.jpg", "groundTruth/other.png")
-    assert [sample.name for sample in load_dataset(tmp_path / level)] == ["test"]
-    assert [sample.name for sample in load_dataset(tmp_path / level, split="val")] == ["val"]
+    assert [sample.name for sample in load_dataset(tmp_path / inside)] == ["test"]
+    assert [sample.name for sample in load_dataset(tmp_path / inside, split="val")] == ["val"]
 
 
 def test_bsds500_has_its_published_sizes(bsds500):

@@ -39,10 +39,10 @@ def test_no_label_value_is_special(labels, truth):
 
 
 @given(label_maps, label_maps, arrays(np.int8, (3, 5)))
-def test_a_grouping_of_atoms_scores_as_its_painted_map(atoms, truth, groups):
+def test_a_grouping_of_atoms_scores_as_its_by_pixel_map(atoms, truth, groups):
     atoms[0, 0] = 5
-    painted = [score_each(row[atoms - 1], [truth, atoms], mask=atoms > 0) for row in groups]
-    assert np.allclose(Overlap(atoms, [truth, atoms]).score(groups), painted)
+    by_pixel = [score_each(row[atoms - 1], [truth, atoms], mask=atoms > 0) for row in groups]
+    assert np.allclose(Overlap(atoms, [truth, atoms]).score(groups), by_pixel)
 
 
 def test_masked_pixels_do_not_count():
