@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import signal
 import socket
@@ -15,6 +16,7 @@ import tifffile
 from skimage import data
 
 import superseg_nb as ss
+from superseg_nb.bayes import sampler
 from superseg_nb.cli.main import run
 from superseg_nb.pipeline import batch
 from superseg_nb.pipeline.inputs import output_stems
@@ -112,6 +114,11 @@ def test_every_sample_file_segments(superseg, sample_files):
         ("segment in --model model.npz -k 2", "n_components"),
         ("segment in -o in/a.png", "need a folder"),
         ("fit in -o in/a.png --overwrite", ".npz"),
+        ("segment in --sampler dram", "inference='converged'"),
+        ("segment in --inference dram --sampler informed", "inference='converged'"),
+        ("segment in --model model.npz --sampler dram", "sampler cannot be changed"),
+        ("fit in --sampler dram", "inference='converged'"),
+        ("evaluate in --sampler dram", "inference='converged'"),
         ("diagnose absent.jpg", "no such file"),
         ("evaluate absent", "absent"),
         ("train absent", "absent"),
@@ -246,6 +253,43 @@ def test_diagnose_writes_plots_a_table_and_the_verdict(superseg):
     assert Path("out/a.verdict.txt").read_text() in verdict
     assert {"a.trace.png", "a.rank.png", "a.ess.png"} < snapshot("out").keys()
     assert "r_hat" in pd.read_csv("out/a.summary.csv")
+
+
+@pytest.fixture
+def hamiltonian_moves(monkeypatch):
+    moves, leapfrog = [], sampler.leapfrog
+    monkeypatch.setattr(sampler, "leapfrog", lambda *given: moves.append(1) or leapfrog(*given))
+    return moves
+
+
+@pytest.mark.parametrize(
+    ("option", "told"),
+    [("", "informed (mostly Hamiltonian moves"), ("--sampler dram", "dram (the paper's")],
+)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "diagnose in/a.png --max-draws 100",
+        "segment in/a.png --method paper --inference converged",
+        "fit in/a.png --inference converged",
+        "evaluate in --limit 1 --cache cache --method paper --inference converged",
+    ],
+    ids=lambda line: line.split()[0],
+)
+def test_the_chosen_sampler_runs_and_is_named(superseg, hamiltonian_moves, line, option, told):
+    for name, pixels in {"a": PHOTO, "b": CAT}.items():
+        save(f"in/{name}.labels.png", pixels[..., 0] > 128)
+    printed = superseg(f"{line} -k 2 --n-superpixels 60 {option}")
+    assert bool(hamiltonian_moves) == (option == "")
+    if line.startswith("diagnose"):
+        verdict, *_, last = Path("out/a.verdict.txt").read_text().splitlines()
+        assert verdict.startswith(("Converged", "Too short", "Different modes"))
+        assert last.startswith(f"Sampler: {told}") and last in printed.out
+    elif line.startswith("evaluate"):
+        assert ("sampler=dram" in printed.out) == bool(option)
+    else:
+        stream = printed.out if line.startswith("fit") else printed.err
+        assert re.search(rf"convergence: \w.*; sampler: {re.escape(told)}", stream)
 
 
 def test_the_demo_runs_twice(superseg):

@@ -18,6 +18,9 @@ from typing import cast
 from .options import build_parser
 
 # %% ../../nbs/cli/03_main.ipynb #49e0899c
+_ALLOCATIONS_PER_COLLECTION = 200_000
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command, given as its words, and return the exit status."""
     options = vars(build_parser().parse_args(arguments or ["--help"]))
@@ -35,7 +38,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> int:
     """The entry point of the `superseg` process."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # any file's name
     for decoder in ("tifffile", "imagecodecs"):  # they log what we report, or what does no harm
         logging.getLogger(decoder).setLevel(logging.CRITICAL)

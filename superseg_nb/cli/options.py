@@ -7,8 +7,9 @@ __all__ = ['METHOD_OPTIONS', 'band_list', 'build_parser']
 
 # %% ../../nbs/cli/01_options.ipynb #05f080ba
 import argparse
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NamedTuple, NoReturn, TypeAlias
 
 # %% ../../nbs/cli/01_options.ipynb #f415ab3e
 class _Parser(argparse.ArgumentParser):
@@ -27,69 +28,87 @@ def band_list(text: str) -> list[int]:
         bands += range(first, last + 1) if first <= last else range(first, last - 1, -1)
     return bands
 
-# %% ../../nbs/cli/01_options.ipynb #b7b5ab8e
-def _option(text: str, *flags: str, **how: Any) -> tuple[tuple[str, ...], dict[str, Any]]:
-    return flags, {"help": text, **how}
+# %% ../../nbs/cli/01_options.ipynb #906b210b
+class _Option(NamedTuple):
+    """The arguments of argparse's `add_argument`, with spaces between the `flags`."""
+
+    help: str
+    flags: str
+    type: Callable[[str], int | list[int] | Path] | None = None
+    choices: list[str] | None = None
+    metavar: str | None = None
+    nargs: str | None = None
+    action: str | None = None
 
 
-def _number(text: str, *flags: str, metavar: str = "N") -> tuple[tuple[str, ...], dict[str, Any]]:
-    return _option(text, *flags, type=int, metavar=metavar)
+def _number(text: str, flags: str, metavar: str = "N") -> _Option:
+    return _Option(text, flags, type=int, metavar=metavar)
 
-
+# %% ../../nbs/cli/01_options.ipynb #44837be8
+_SAMPLERS = "mostly Hamiltonian moves (informed, the default), or the paper's sampler alone (dram)"
 METHOD_OPTIONS = {
-    "method": _option("consensus (default), paper or classes", "--method"),
-    "n_segments": _number("exactly N regions (consensus; default: chosen)", "-n", "--n-segments"),
+    "method": _Option("consensus (default), paper or classes", "--method"),
+    "n_segments": _number("exactly N regions (consensus; default: chosen)", "-n --n-segments"),
     "n_components": _number(
         "K components or classes (paper, classes; default: chosen)",
-        "-k",
-        "--n-components",
+        "-k --n-components",
         metavar="K",
     ),
     "n_superpixels": _number("more keep smaller objects, and take longer", "--n-superpixels"),
-    "features": _option("dinov2 for deep features, or an image of extra channels", "--features"),
-    "inference": _option(
-        "posterior modes, chains of a fixed length, or chains run until they converge",
+    "features": _Option("dinov2 for deep features, or an image of extra channels", "--features"),
+    "inference": _Option(
+        "posterior modes (for consensus, rough fits: three EM iterations on half the rows), "
+        "chains of a fixed length, or chains run until they converge",
         "--inference",
         choices=["em", "dram", "converged"],
     ),
-    "select": _option("how K is chosen (paper)", "--select", choices=["pri", "voi", "bic"]),
-    "family": _option("multiple scaled t or Gaussian", "--family", choices=["mst", "gaussian"]),
+    "sampler": _Option(
+        f"with --inference converged: {_SAMPLERS}", "--sampler", choices=["informed", "dram"]
+    ),
+    "select": _Option("how K is chosen (paper)", "--select", choices=["pri", "voi", "bic"]),
+    "family": _Option("multiple scaled t or Gaussian", "--family", choices=["mst", "gaussian"]),
     "radius": _number("disk of the morphological reconstruction (paper)", "--radius", metavar="R"),
-    "calibrated": _option(
-        "use nothing trained (consensus)", "--uncalibrated", "--no-calibrated", action="store_false"
+    "calibrated": _Option(
+        "use nothing trained (consensus)", "--uncalibrated --no-calibrated", action="store_false"
     ),
     "seed": _number("random seed (default: 0)", "--seed"),
 }
 
-# %% ../../nbs/cli/01_options.ipynb #14354279
+# %% ../../nbs/cli/01_options.ipynb #f097c824
 _OPTIONS = METHOD_OPTIONS | {
     "page": _number("page of a stack, from 0 (default: the first)", "--page"),
-    "bands": _option("bands to use, from 0: 3,2,1 or 0-9", "--bands", type=band_list),
-    "mask": _option("an image that is black where pixels are ignored", "--mask", type=Path),
-    "model": _option("apply the classes of a model from 'superseg fit'", "--model", type=Path),
+    "bands": _Option("bands to use, from 0: 3,2,1 or 0-9", "--bands", type=band_list),
+    "mask": _Option("an image that is black where pixels are ignored", "--mask", type=Path),
+    "model": _Option("apply the classes of a model from 'superseg fit'", "--model", type=Path),
     "n_chains": _number("number of chains (default: 4)", "--n-chains"),
     "max_draws": _number("most draws per chain (default: 2000)", "--max-draws"),
-    "split": _option("train, val or test (default: test, if there are splits)", "--split"),
-    "labels": _option(
+    "split": _Option("train, val or test (default: test, if there are splits)", "--split"),
+    "labels": _Option(
         "score another program's label maps", "--labels", type=Path, metavar="FOLDER"
     ),
     "limit": _number("only the first N images", "--limit"),
-    "cache": _option("where finished scores are kept", "--cache", type=Path, metavar="FOLDER"),
-    "only": _option("train only these weights", "--only", nargs="+", metavar="NAME"),
-    "overwrite": _option("replace earlier outputs", "--overwrite", action="store_true"),
-    "n_jobs": _number("cores to use (default: all)", "-j", "--n-jobs", "--jobs"),
-    "scheduler": _option("run on a Dask cluster", "--scheduler", metavar="ADDRESS"),
-    "quiet": _option("print only warnings and errors", "-q", "--quiet", action="store_true"),
+    "cache": _Option("where finished scores are kept", "--cache", type=Path, metavar="FOLDER"),
+    "only": _Option("train only these weights", "--only", nargs="+", metavar="NAME"),
+    "overwrite": _Option("replace earlier outputs", "--overwrite", action="store_true"),
+    "n_jobs": _number("cores to use (default: all)", "-j --n-jobs --jobs"),
+    "scheduler": _Option("run on a Dask cluster", "--scheduler", metavar="ADDRESS"),
+    "quiet": _Option("print only warnings and errors", "-q --quiet", action="store_true"),
 }
 
 
-def _add(parser: Any, *names: str, **texts: str) -> None:
+def _add(parser: argparse._ActionsContainer, *names: str, **texts: str) -> None:
     for name in (*texts, *names):
-        flags, how = _OPTIONS[name]
-        parser.add_argument(*flags, dest=name, **how | {"help": texts.get(name, how["help"])})
+        how = {key: value for key, value in _OPTIONS[name]._asdict().items() if value is not None}
+        how["help"] = texts.get(name, how["help"])
+        parser.add_argument(*how.pop("flags").split(), dest=name, **how)
 
-# %% ../../nbs/cli/01_options.ipynb #6b4ca139
-def _command(commands: Any, name: str, text: str, output: str, default: str | None) -> Any:
+# %% ../../nbs/cli/01_options.ipynb #bea73662
+_Commands: TypeAlias = "argparse._SubParsersAction[_Parser]"
+
+
+def _command(
+    commands: _Commands, name: str, text: str, output: str, default: str | None
+) -> _Parser:
     parser = commands.add_parser(
         name,
         help=text,
@@ -102,7 +121,7 @@ def _command(commands: Any, name: str, text: str, output: str, default: str | No
     return parser
 
 
-def _image_commands(commands: Any) -> None:
+def _image_commands(commands: _Commands) -> None:
     reading, inputs = ("page", "bands", "mask"), "image files, folders or quoted glob patterns"
     demo = _command(commands, "demo", "segment a bundled photograph", "folder", "out/demo")
     _add(demo, "overwrite")
@@ -116,14 +135,21 @@ def _image_commands(commands: Any) -> None:
     fit = _command(commands, "fit", "fit classes to apply to other images", "file", "model.npz")
     fit.add_argument("inputs", nargs="+", metavar="INPUT", help=inputs)
     shared = ("n_superpixels", "family", "seed", *reading, "overwrite", "n_jobs")
-    _add(fit, "inference", *shared, n_components="K classes (default: chosen)")
+    _add(fit, "inference", "sampler", *shared, n_components="K classes (default: chosen)")
 
     diagnose = _command(commands, "diagnose", "check that the sampler converges", "folder", "out")
     diagnose.add_argument("input", type=Path, metavar="IMAGE", help="an image file")
-    _add(diagnose, "n_chains", "max_draws", *shared, n_components="K components (default: 6)")
+    _add(
+        diagnose,
+        "n_chains",
+        "max_draws",
+        *shared,
+        n_components="K components (default: 6)",
+        sampler=_SAMPLERS,
+    )
 
 
-def _dataset_commands(commands: Any) -> None:
+def _dataset_commands(commands: _Commands) -> None:
     text = "score a method against human segmentations"
     evaluate = _command(commands, "evaluate", text, "CSV file for each image's scores", None)
     evaluate.add_argument("dataset", type=Path, help="BSDS500, or images with PNG label maps")
