@@ -35,7 +35,7 @@ def blobs(shape, size=6):
     return ndimage.gaussian_filter(noise, (0, size, size)).argmax(axis=0)
 
 
-def check_scene(prepared):
+def check_prepared(prepared):
     atoms, valid = prepared.atoms, prepared.image.valid
     assert atoms.labels.dtype == np.int32
     assert np.array_equal(atoms.labels > 0, valid)
@@ -55,13 +55,13 @@ def check_scene(prepared):
     st.sampled_from([None, 1, 7, 10**6]),
     st.sampled_from([1, 2, 100]),
 )
-def test_any_small_image_gives_a_sound_scene(height, width, bands, dtype, share, count, shades):
+def test_any_small_image_is_prepared_soundly(height, width, bands, dtype, share, count, shades):
     rng = np.random.default_rng(height * width)
     pixels = rng.integers(0, shades, (height, width, bands)).astype(dtype)
     mask = rng.random((height, width)) < share
     mask[-1, -1] = True
     pixels.flags.writeable = mask.flags.writeable = False
-    check_scene(prepare(as_image(pixels, mask=mask, channel_axis=2), n_superpixels=count))
+    check_prepared(prepare(as_image(pixels, mask=mask, channel_axis=2), n_superpixels=count))
 
 
 @pytest.mark.parametrize("shape", [(1, 400_000), (400_000, 1), (601, 703)])
@@ -70,7 +70,7 @@ def test_large_images_give_sound_atoms(shape, share):
     rng = np.random.default_rng(0)
     prepared = prepare(as_image(rng.random(shape), mask=rng.random(shape) < share))
     assert prepared.factor > 1
-    check_scene(prepared)
+    check_prepared(prepared)
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,14 @@
 __all__ = ['Pieces', 'find_pieces', 'fill_pieces', 'absorb', 'label_means', 'connect']
 
 # %% ../../nbs/superpixels/05_connectivity.ipynb #9b9c94c6
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.compile import kernel
 from ..core.image import row_strips
+from ..core.union_find import find_root, number_sets
 
 # %% ../../nbs/superpixels/05_connectivity.ipynb #33a7eba0
 @dataclass(frozen=True, eq=False)
@@ -29,28 +31,12 @@ class Pieces:
     sizes: np.ndarray
     labels: np.ndarray
 
-# %% ../../nbs/superpixels/05_connectivity.ipynb #020a8bfe
-@kernel
-def _root(parent: np.ndarray, node: np.uint32) -> np.uint32:
-    while parent[node] != node:
-        parent[node] = parent[parent[node]]
-        node = parent[node]
-    return node
-
-
-@kernel
-def _renumber(parent: np.ndarray) -> None:
-    count = 0
-    for node in range(len(parent)):
-        is_root = parent[node] == node
-        parent[node] = count if is_root else parent[parent[node]]
-        count += is_root
-
-# %% ../../nbs/superpixels/05_connectivity.ipynb #88bd051d
+# %% ../../nbs/superpixels/05_connectivity.ipynb #81588998
 @kernel
 def _link(
     starts: np.ndarray, values: np.ndarray, width: int, parent: np.ndarray, contacts: np.ndarray
 ) -> int:
+    """Write each run's piece to `parent` and touching pieces to `contacts`; returns their count."""
     u, one = np.uint64, np.uint64(1)
     count, above, below, end = u(0), one, one, u(len(contacts) - 1)
     for run in range(one, u(len(values))):  # side by side
@@ -66,9 +52,9 @@ def _link(
         lead = starts[above + one] + width - starts[below + one]
         above, below = above + u(lead <= 0), below + u(lead >= 0)
     for i in range(len(contacts) - 1, np.int64(end), -1):
-        first, second = _root(parent, contacts[i, 0]), _root(parent, contacts[i, 1])
+        first, second = find_root(parent, contacts[i, 0]), find_root(parent, contacts[i, 1])
         parent[max(first, second)] = min(first, second)
-    _renumber(parent)
+    number_sets(parent)
     for i in range(count):
         contacts[i, 0], contacts[i, 1] = parent[contacts[i, 0]], parent[contacts[i, 1]]
     return int(count)
@@ -82,6 +68,7 @@ def _describe(
     sizes: np.ndarray,
     labels: np.ndarray,
 ) -> None:
+    """Add up each piece's area in `sizes`, and note its label."""
     for run in range(len(values)):
         sizes[of_run[run]] += starts[run + 1] - starts[run]
         labels[of_run[run]] = values[run]
@@ -106,17 +93,21 @@ def find_pieces(labels: np.ndarray) -> Pieces:
     return Pieces(starts, of_run, contacts, sizes, of_piece)
 
 # %% ../../nbs/superpixels/05_connectivity.ipynb #da6e35ff
+_VECTOR = 16  # int32 values in the widest vector instruction
+
+
 @kernel
 def _fill_runs(
     starts: np.ndarray, of_run: np.ndarray, values: np.ndarray, flat: np.ndarray
 ) -> None:
+    """Fill each run of the `flat` map with its piece's value."""
     u = np.uint64
     for run in range(len(of_run)):
         value, at, end = values[of_run[run]], starts[run], starts[run + 1]
-        while at < end and at + 16 <= len(flat):  # whole vectors; the next run covers the excess
-            for step in range(u(16)):
+        while at < end and at + _VECTOR <= len(flat):  # the next run covers the excess
+            for step in range(u(_VECTOR)):
                 flat[u(at) + step] = value
-            at += 16
+            at += _VECTOR
         while at < end:
             flat[at], at = value, at + 1
 
@@ -127,7 +118,7 @@ def fill_pieces(pieces: Pieces, values: np.ndarray, out: np.ndarray) -> np.ndarr
     return out
 
 # %% ../../nbs/superpixels/05_connectivity.ipynb #2e8a3a13
-_STRIKING = 25.0
+_STRIKING, _STRIKING_SMALLER_BY = 25.0, 3
 
 
 @kernel
@@ -140,6 +131,7 @@ def _absorb(
     choice: np.ndarray,
     cost: np.ndarray,
 ) -> None:
+    """Unite each piece under `smallest` with its neighbour nearest in colour, until none joins."""
     count, joined = len(contacts), True
     while joined:
         kept, joined = 0, False
@@ -160,9 +152,10 @@ def _absorb(
             cost[a], cost[b] = min(cost[a], distance), min(cost[b], distance)
         for piece in range(len(sizes)):
             if cost[piece] < np.inf and sizes[piece] < smallest:
-                one, other = _root(parent, np.uint32(piece)), _root(parent, choice[piece])
+                one, other = find_root(parent, np.uint32(piece)), find_root(parent, choice[piece])
                 low, high = min(one, other), max(one, other)
-                needed = smallest if cost[piece] < _STRIKING**2 else smallest // 3
+                ordinary = cost[piece] < _STRIKING**2
+                needed = smallest if ordinary else smallest // _STRIKING_SMALLER_BY
                 if low != high and sizes[one] < needed:
                     parent[high], joined = low, True
                     sizes[low] += sizes[high]
@@ -181,15 +174,17 @@ def absorb(pieces: Pieces, colours: np.ndarray, smallest: int) -> np.ndarray:
     """
     groups = np.arange(len(pieces.sizes), dtype=np.uint32)
     choice, cost = np.zeros_like(groups), np.full(len(groups), np.inf, np.float32)
-    padded = np.zeros((len(groups), -(-colours.shape[1] // 4) * 4), np.float32)  # fours vectorise
+    width = 4 * math.ceil(colours.shape[1] / 4)  # channels in fours vectorise
+    padded = np.zeros((len(groups), width), np.float32)
     padded[:, : colours.shape[1]] = colours
     _absorb(pieces.contacts.copy(), pieces.sizes.copy(), padded, smallest, groups, choice, cost)
-    _renumber(groups)
+    number_sets(groups)
     return groups.view(np.int32)
 
 # %% ../../nbs/superpixels/05_connectivity.ipynb #6883dba2
 @kernel
 def _sum_planes(planes: np.ndarray, numbered: np.ndarray, sums: np.ndarray) -> None:
+    """Add each pixel of `planes` (C,N) to the `sums` of its label."""
     for c in range(0, len(planes), 3):
         second, third = min(c + 1, len(planes) - 1), min(c + 2, len(planes) - 1)
         for i in range(len(numbered)):

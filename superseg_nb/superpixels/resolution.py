@@ -6,6 +6,7 @@
 __all__ = ['working_size', 'shrink', 'Atoms', 'enlarge']
 
 # %% ../../nbs/superpixels/07_resolution.ipynb #b88c8b20
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -19,19 +20,26 @@ from .connectivity import absorb, fill_pieces, find_pieces, label_means
 from .scaling import plain
 
 # %% ../../nbs/superpixels/07_resolution.ipynb #f5f27481
+_USUAL_COUNT, _USUAL_AREA = 1500, 103
+_LEAST_COUNT, _LEAST_AREA = 256, 25
+_MASK_SLACK, _MOST_REDUCED = 4, 16  # A is four times the valid area, but at least 1/16 of the whole
+
+
 def working_size(valid: np.ndarray, n_superpixels: int | None) -> tuple[int, int]:
     """The factor by which to shrink an image with mask `valid`, and the number of superpixels."""
     count = int(np.count_nonzero(valid))
-    area = min(max(4 * count, valid.size / 16), valid.size)
-    wanted = area / (103 * max(n_superpixels or 0, 1500))
+    area = min(max(_MASK_SLACK * count, valid.size / _MOST_REDUCED), valid.size)
+    wanted = area / (_USUAL_AREA * max(n_superpixels or 0, _USUAL_COUNT))
     factor = max(round(max(wanted**0.5, wanted / min(valid.shape))), 1)
-    return factor, n_superpixels or min(max(count // factor**2 // 25, 256), 1500)
+    room = count // factor**2 // _LEAST_AREA
+    return factor, n_superpixels or min(max(room, _LEAST_COUNT), _USUAL_COUNT)
 
 # %% ../../nbs/superpixels/07_resolution.ipynb #aef5f4cc
 @kernel
 def _block_means(
     pixels: np.ndarray, valid: np.ndarray, factor: int, means: np.ndarray, counts: np.ndarray
 ) -> None:
+    """The `means` and `counts` of the valid pixels in each `factor`×`factor` block."""
     (height, width), bands, u = valid.shape, means.shape[2], np.uint64
     sums, seen = np.zeros(width * bands), np.zeros(width, np.int32)
     for y in range(height):  # add down the columns, and across once per row of blocks
@@ -39,11 +47,14 @@ def _block_means(
         for x in range(width):
             seen[x] += valid[y, x]
             present += valid[y, x]
-        for i in range(len(sums) if present == width else 0):
-            sums[i] += pixels[y, i]
-        for x in range(width if present < width else 0):
-            for i in range(u(x * bands), u((x + valid[y, x]) * bands)):
+        if present == width:
+            for i in range(len(sums)):
                 sums[i] += pixels[y, i]
+        else:
+            for x in range(width):
+                if valid[y, x]:
+                    for i in range(u(x * bands), u((x + 1) * bands)):
+                        sums[i] += pixels[y, i]
         if (y + 1) % factor == 0 or y + 1 == height:
             row = y // factor
             for column in range(means.shape[1]):
@@ -64,11 +75,11 @@ def shrink(
     """Block means (h,w,B) of H×W×B `pixels` where `valid`, and which blocks (h,w) have any."""
     if factor == 1:
         return pixels, valid
-    counts = np.empty([-(-side // factor) for side in valid.shape], np.int32)
+    counts = np.empty([math.ceil(side / factor) for side in valid.shape], np.int32)
     means = np.zeros((*counts.shape, pixels.shape[2]))
 
     def reduce(rows: slice) -> None:
-        small = slice(rows.start // factor, -(-rows.stop // factor))
+        small = slice(rows.start // factor, math.ceil(rows.stop / factor))
         values = plain(pixels[rows]).reshape(rows.stop - rows.start, -1)
         _block_means(values, valid[rows], factor, means[small], counts[small])
 
@@ -82,11 +93,14 @@ _BALLOTS = np.einsum("ay,bx->yxab", _BLUR, _BLUR).reshape(16, 4).copy()  # cell 
 
 @kernel(_nrt=False)
 def _candidates(padded: np.ndarray, i: int, j: int, names: np.ndarray, votes: np.ndarray) -> int:
+    """List the labels in the 4×4 window at (i, j) and their corner `votes`; returns how many."""
     u, count, mixed = np.uint64, 0, False
     names[0] = padded[u(i), u(j)]
     for cell in range(16):
         mixed |= padded[u(i + cell // 4), u(j + cell % 4)] != names[0]
-    for cell in range(16 * mixed):
+    if not mixed:
+        return 0
+    for cell in range(16):
         label, k = padded[u(i + cell // 4), u(j + cell % 4)], count
         if label:
             for known in range(count):
@@ -98,6 +112,10 @@ def _candidates(padded: np.ndarray, i: int, j: int, names: np.ndarray, votes: np
     return count
 
 # %% ../../nbs/superpixels/07_resolution.ipynb #cf383092
+_TEMPER, _FADE = 4, 16
+_NW, _NE, _SW, _SE = range(4)  # the columns of `votes`
+
+
 @kernel(_nrt=False)
 def _choose(
     channels: tuple[np.ndarray, ...],
@@ -110,6 +128,7 @@ def _choose(
     votes: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """Give each full-size pixel of a strip the candidate with the best vote less colour cost."""
     f, u, lead = np.float32, np.uint64, factor - factor // 2
     height, width = out.shape
     for i in range((top + lead) // factor, (top + height - 1 + lead) // factor + 1):
@@ -121,7 +140,7 @@ def _choose(
                 for c in range(len(channels)):
                     gap += (means[names[k], c] - means[names[0], c]) ** 2
                 variance, contrast = min(variance, scatter[names[k]]), max(contrast, gap)
-            trust = f(contrast / (4 * variance * (contrast + 16 * variance)))
+            trust = f(contrast / (_TEMPER * variance * (contrast + _FADE * variance)))
             y0, x0 = i * factor - lead - top, j * factor - lead
             columns = range(u(max(x0, 0)), u(min(x0 + factor, width)))
             for y in range(max(y0, 0), min(y0 + factor, height)):
@@ -134,8 +153,8 @@ def _choose(
                     right = f(np.int64(x) - x0) * f(1 / factor) + f((0.5 - factor % 2 / 2) / factor)
                     best, winner = f(-np.inf), names[0]
                     for k in range(count):
-                        west = votes[k, 0] + down * (votes[k, 2] - votes[k, 0])
-                        east = votes[k, 1] + down * (votes[k, 3] - votes[k, 1])
+                        west = votes[k, _NW] + down * (votes[k, _SW] - votes[k, _NW])
+                        east = votes[k, _NE] + down * (votes[k, _SE] - votes[k, _NE])
                         score = west + right * (east - west)
                         for c in range(len(channels)):
                             score -= trust * (channels[c][u(y), x] - means[u(names[k]), c]) ** 2
@@ -161,18 +180,25 @@ def _atoms(labels: np.ndarray, means: np.ndarray, smallest: int) -> Atoms:
     pieces, huge = find_pieces(labels), 4 * labels.size
     by_size, largest = np.argsort(pieces.sizes, kind="stable"), np.zeros(len(means), np.intp)
     largest[pieces.labels[by_size]] = by_size  # the largest piece writes last
-    weights = pieces.sizes.copy()
-    weights[largest[weights[largest] >= smallest]] += huge
+    staying, weights = largest[pieces.sizes[largest] >= smallest], pieces.sizes.copy()
+    weights[staying] += huge
     groups = absorb(replace(pieces, sizes=weights), means[pieces.labels], huge)
-    parent, by_weight = np.empty(groups.max() + 1, np.int32), np.argsort(weights, kind="stable")
-    parent[groups[by_weight]] = pieces.labels[by_weight]
+    parent = np.empty(groups.max() + 1, np.int32)
+    parent[groups[by_size]] = pieces.labels[by_size]
+    parent[groups[staying]] = pieces.labels[staying]
     pairs = distinct_pairs(pieces.contacts.view(np.int32), groups)[0]
-    nothing = np.empty((0, 2), np.int32)
-    graph = Adjacency(pairs[pairs[:, 0] != pairs[:, 1]] - 1, nothing[:, 0], nothing, nothing[:, 0])
+    low, high = pairs.T
+    empty = np.empty(0, np.int32)
+    graph = Adjacency(
+        pairs[low != high] - 1, lengths=empty, cracks=empty.reshape(0, 2), crack_edges=empty
+    )
     areas = np.bincount(groups, pieces.sizes)[1:].astype(np.int64)
     return Atoms(fill_pieces(pieces, groups, labels), graph, parent[1:] - 1, areas)
 
 # %% ../../nbs/superpixels/07_resolution.ipynb #6a07fffc
+_SMALLEST_ATOM = 2  # in working pixels
+
+
 def enlarge(
     labels: np.ndarray,
     channels: np.ndarray,
@@ -201,4 +227,4 @@ def enlarge(
         full[rows] *= valid[rows]
 
     thread_map(choose, row_strips(valid.shape, multiple=factor, size=2**18), n_jobs)
-    return _atoms(full, means, 2 * factor**2)
+    return _atoms(full, means, _SMALLEST_ATOM * factor**2)

@@ -9,12 +9,13 @@ __all__ = ['QUIET', 'estimate_noise', 'smooth', 'superpixels', 'slico']
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.compile import kernel
-from ..core.image import as_image
+from ..core.image import Image, as_image
 from ..core.threads import count_workers, run_jobs, thread_map
 from ..core.validation import check_integer
 from .colour import fill_masked, fit_scaler, to_channels
@@ -23,6 +24,7 @@ from .scaling import sample_pairs
 
 # %% ../../nbs/superpixels/06_slico.ipynb #2da79ee9
 _FAR = 1e9
+_TOP, _LEFT, _HEIGHT, _WIDTH = range(4)  # the rows of `cells`
 
 
 def _grid(shape: tuple[int, ...], spacing: float) -> tuple[np.ndarray, int]:
@@ -33,11 +35,14 @@ def _grid(shape: tuple[int, ...], spacing: float) -> tuple[np.ndarray, int]:
     rows = int(np.clip(round(height * width / spacing**2 / columns), 1, rows))
     tops, lefts = np.arange(rows + 1) * height // rows, np.arange(columns + 1) * width // columns
     cells = np.zeros((4, rows, columns + 1), np.int32)  # each row ends in an empty cell
-    cells[0], cells[2] = tops[:-1, None], np.diff(tops)[:, None]
-    cells[1, :, :-1], cells[3, :, :-1] = lefts[:-1], np.diff(lefts)
+    cells[_TOP], cells[_HEIGHT] = tops[:-1, None], np.diff(tops)[:, None]
+    cells[_LEFT, :, :-1], cells[_WIDTH, :, :-1] = lefts[:-1], np.diff(lefts)
     return cells.reshape(4, -1), columns + 1
 
 # %% ../../nbs/superpixels/06_slico.ipynb #893d93a8
+_Y, _X, _WEIGHT, _C1, _C2, _C3, _C4 = range(7)  # rows of `pixels` and `centres`; C for channel
+
+
 @kernel
 def _nearest(
     pixels: np.ndarray,
@@ -47,11 +52,12 @@ def _nearest(
     more: np.ndarray,
     best: np.ndarray,
 ) -> None:
+    """Code which of nine centres is nearest, for one pixel a cell, in the low bits of `best`."""
     u = np.uint64
     for row in range(3):
-        for c in range(6, len(pixels)):
+        for c in range(_C4, len(pixels)):
             for column in range(3):
-                shift, keep = u(first + row * stride + column), np.float32(c > 6)
+                shift, keep = u(first + row * stride + column), np.float32(c > _C4)
                 for t in range(u(len(best))):
                     step = pixels[c, t] - centres[c, t + shift]
                     more[column, t] = keep * more[column, t] + step * step
@@ -59,10 +65,12 @@ def _nearest(
             least = best[t] if row else np.int32(2**31 - 1)
             for column in range(3):
                 k = t + u(first + row * stride) + u(column)
-                space = (pixels[0, t] - centres[0, k]) ** 2 + (pixels[1, t] - centres[1, k]) ** 2
-                colour = more[column, t] + (pixels[3, t] - centres[3, k]) ** 2
-                colour += (pixels[4, t] - centres[4, k]) ** 2 + (pixels[5, t] - centres[5, k]) ** 2
-                bits = np.float32(space + colour * centres[2, k]).view(np.int32)
+                dy, dx = pixels[_Y, t] - centres[_Y, k], pixels[_X, t] - centres[_X, k]
+                space = dy**2 + dx**2
+                colour = more[column, t] + (pixels[_C1, t] - centres[_C1, k]) ** 2
+                d2, d3 = pixels[_C2, t] - centres[_C2, k], pixels[_C3, t] - centres[_C3, k]
+                colour += d2**2 + d3**2
+                bits = np.float32(space + colour * centres[_WEIGHT, k]).view(np.int32)
                 least = min(least, np.int32(bits & -16 | 4 * row + column))
             best[t] = least
 
@@ -82,21 +90,23 @@ def _sweep(
     scratch: np.ndarray,
     work: np.ndarray,
 ) -> None:
-    width, where, inside, best = labels.shape[1], work[0], work[1], work[2]
-    flat, pixels, more, u = labels.reshape(-1), scratch[3:], scratch[:3], np.uint32
+    """Add the pixels at `slots` to the `sums` of their nearest clusters, or else label them."""
+    width, flat, u = labels.shape[1], labels.reshape(-1), np.uint32
+    where, inside, best = work[0], work[1], work[2]
+    more, pixels = scratch[:3], scratch[3:]
     for slot in range(len(slots)):
         down, right = np.int32(slots[slot, 0]), np.int32(slots[slot, 1])
         for t in range(len(best)):
-            y, x = np.int32(cells[0, t] + down), np.int32(cells[1, t] + right)
-            inside[t] = (down < cells[2, t]) & (right < cells[3, t])
+            y, x = np.int32(cells[_TOP, t] + down), np.int32(cells[_LEFT, t] + right)
+            inside[t] = (down < cells[_HEIGHT, t]) & (right < cells[_WIDTH, t])
             where[t] = (y * width + x) * inside[t]
-            pixels[0, t], pixels[1, t] = np.float32(y) * scale, np.float32(x) * scale
+            pixels[_Y, t], pixels[_X, t] = np.float32(y) * scale, np.float32(x) * scale
         for c in range(0, len(channels), 3):
             second, third = min(c + 1, len(channels) - 1), min(c + 2, len(channels) - 1)
             for t in range(len(best)):
                 at = u(where[t])
-                pixels[3 + c, t], pixels[3 + second, t] = channels[c, at], channels[second, at]
-                pixels[3 + third, t] = channels[third, at]
+                pixels[_C1 + c, t], pixels[_C1 + second, t] = channels[c, at], channels[second, at]
+                pixels[_C1 + third, t] = channels[third, at]
         _nearest(pixels, centres, first, stride, more, best)
         for t in range(len(best)):
             best[t] = first + t + (best[t] >> 2 & 3) * stride + (best[t] & 3)
@@ -107,22 +117,25 @@ def _sweep(
             continue
         for t in range(len(best)):
             if inside[t] & valid[u(where[t])]:
-                k, a, b, d = u(best[t]), pixels[3, t], pixels[4, t], pixels[5, t]
-                colour = (a - centres[3, k]) ** 2 + (b - centres[4, k]) ** 2
-                colour += (d - centres[5, k]) ** 2
-                for c, value in enumerate((pixels[0, t], pixels[1, t], np.float32(1), a, b, d)):
+                k, a, b, d = u(best[t]), pixels[_C1, t], pixels[_C2, t], pixels[_C3, t]
+                colour = (a - centres[_C1, k]) ** 2 + (b - centres[_C2, k]) ** 2
+                colour += (d - centres[_C3, k]) ** 2
+                for c, value in enumerate((pixels[_Y, t], pixels[_X, t], np.float32(1), a, b, d)):
                     sums[k, u(c)] += value
-                for c in range(6, len(pixels)):
+                for c in range(_C4, len(pixels)):
                     sums[k, c] += pixels[c, t]
                     colour += (pixels[c, t] - centres[c, k]) ** 2
                 sums[k, len(pixels)] = max(sums[k, len(pixels)], colour)
 
 # %% ../../nbs/superpixels/06_slico.ipynb #b1c6d799
 QUIET = 6.0
+_NOISE_REACH, _MOST_PASSES, _NOISE_SAMPLE = 3, 3, 511
+_NEAR, _TOTAL = range(2)  # the rows of `work`: how near a neighbour is, and how many were
 
 
 @kernel
 def _smooth(padded: np.ndarray, limit: np.float32, out: np.ndarray, work: np.ndarray) -> None:
+    """Average each pixel with those of its 3×3 window within a squared distance of `limit`."""
     width, one = np.uint64(out.shape[2]), np.uint64(1)
     for y in range(out.shape[1]):
         for neighbour in range(9):
@@ -130,35 +143,38 @@ def _smooth(padded: np.ndarray, limit: np.float32, out: np.ndarray, work: np.nda
             for c in range(len(out)):
                 for x in range(width):
                     step = padded[c, v, x + shift] - padded[c, y + 1, x + one]
-                    work[0, x] = np.float32(c > 0) * work[0, x] + step * step
+                    work[_NEAR, x] = np.float32(c > 0) * work[_NEAR, x] + step * step
             for x in range(width):
-                work[0, x] = np.float32(work[0, x] <= limit)
-                work[1, x] = keep * work[1, x] + work[0, x]
+                work[_NEAR, x] = np.float32(work[_NEAR, x] <= limit)
+                work[_TOTAL, x] = keep * work[_TOTAL, x] + work[_NEAR, x]
             for c in range(len(out)):
                 for x in range(width):
-                    out[c, y, x] += work[0, x] * padded[c, v, x + shift]
+                    out[c, y, x] += work[_NEAR, x] * padded[c, v, x + shift]
         for c in range(len(out)):
             for x in range(width):
-                out[c, y, x] /= work[1, x]
+                out[c, y, x] /= work[_TOTAL, x]
 
 # %% ../../nbs/superpixels/06_slico.ipynb #c735e717
 def estimate_noise(channels: np.ndarray, valid: np.ndarray) -> float:
     """The median distance between neighbouring valid pixels of C×H×W `channels`."""
-    first, second = sample_pairs(np.moveaxis(channels, 0, 2), valid, size=511)
+    first, second = sample_pairs(np.moveaxis(channels, 0, 2), valid, size=_NOISE_SAMPLE)
     return float(np.sort(np.linalg.norm(first - second, axis=0))[first.shape[1] // 2])
 
 
 def smooth(channels: np.ndarray, noise: float) -> np.ndarray:
     """C×H×W `channels`, averaged within edges until their `noise` is about `QUIET` or less."""
-    for _ in range(3):
+    for _ in range(_MOST_PASSES):
         if noise > QUIET:
             padded = np.pad(channels, ((0, 0), (1, 1), (1, 1)), mode="edge")
             channels, work = np.zeros_like(channels), np.zeros((2, channels.shape[2]), np.float32)
-            _smooth(padded, np.float32((3 * noise) ** 2), channels, work)
+            _smooth(padded, np.float32((_NOISE_REACH * noise) ** 2), channels, work)
             noise /= 2
     return channels
 
 # %% ../../nbs/superpixels/06_slico.ipynb #46ff3b7b
+_LEAST_ROWS = 8
+
+
 class _Band(NamedTuple):
     """The clusters that a thread owns, and the `cells` that it sweeps, from the `first`."""
 
@@ -169,7 +185,7 @@ class _Band(NamedTuple):
 
 def _bands(cells: np.ndarray, stride: int, count: int, margin: int) -> list[_Band]:
     rows = cells.shape[1] // stride
-    count, bands = max(min(count, rows // 8), 1), []
+    count, bands = max(min(count, rows // _LEAST_ROWS), 1), []
     for top, end in pairwise(rows * band // count for band in range(count + 1)):
         first = max(top - margin, 0) * stride
         swept = cells[:, first : (end + margin) * stride].copy()
@@ -177,6 +193,12 @@ def _bands(cells: np.ndarray, stride: int, count: int, margin: int) -> list[_Ban
     return bands
 
 # %% ../../nbs/superpixels/06_slico.ipynb #cff1d667
+_PARTS, _ROUNDS = 8, (0, 4, 2, 6, 1)  # the slots are dealt into parts, and each round takes one
+_FEWEST_SLOTS = 64  # smaller cells use all their slots in every round
+_COMPACT, _LOOSE = (10**2, np.inf), (7**2, 10**2)  # the least and the most that m may be
+_CRUMB = 1 / 4  # of the mean area
+
+
 def superpixels(
     channels: np.ndarray,
     valid: np.ndarray,
@@ -192,16 +214,17 @@ def superpixels(
     thread only, and leaves the others to the jobs in `meanwhile`.
     """
     channels = smooth(channels, estimate_noise(channels, valid))
-    least, most = (10**2, np.inf) if compact else (7**2, 10**2)
+    least, most = _COMPACT if compact else _LOOSE
     area = max(np.count_nonzero(valid) / n_superpixels, 1)
     cells, stride = _grid(valid.shape, area**0.5)
     planes, scale = channels.reshape(len(channels), -1), np.float32(area**-0.5)
-    depth, count = 3 + max(len(planes), 3), cells.shape[1]
+    depth, count = _C1 + max(len(planes), 3), cells.shape[1]
     centres = np.zeros((depth, count + 2 * stride + 2), np.float32)
-    centres[0], centres[2] = _FAR, 1 / least
-    own, middle = centres[:, stride + 1 : -stride - 1], cells[:2] + cells[2:] // 2
-    own[:2] = np.where(cells[3] > 0, middle * scale, _FAR)
-    own[3 : 3 + len(planes)] = channels[:, middle[0], middle[1]]
+    centres[_Y], centres[_WEIGHT] = _FAR, 1 / least
+    own = centres[:, stride + 1 : -stride - 1]
+    y, x = cells[_TOP] + cells[_HEIGHT] // 2, cells[_LEFT] + cells[_WIDTH] // 2
+    own[[_Y, _X]] = np.where(cells[_WIDTH] > 0, np.array([y, x]) * scale, _FAR)
+    own[_C1 : _C1 + len(planes)] = channels[:, y, x]
     labels = np.empty(valid.shape, np.int32)
 
     def sweep(slots: np.ndarray, rows: int, band: _Band) -> np.ndarray:
@@ -211,20 +234,27 @@ def superpixels(
         _sweep(planes, valid.ravel(), *where, scale, centres, sums, labels, *scratch)
         return sums[band.clusters]
 
-    slots = np.ascontiguousarray(np.argwhere(np.ones(cells[2:].max(axis=1), bool)))
-    share, workers = (3 * slots[:, 0] + slots[:, 1]) % 8, count_workers(n_jobs)
+    slots = np.ascontiguousarray(np.argwhere(np.ones(cells[[_HEIGHT, _WIDTH]].max(axis=1), bool)))
+    down, right = slots.T
+    part, workers = (3 * down + right) % _PARTS, count_workers(n_jobs)
     bands = _bands(cells, stride, workers, margin=1)
-    for turn in (0, 4, 2, 6, 1):
-        some = slots[share == turn] if len(slots) >= 64 else slots
+    for turn in _ROUNDS:
+        some = slots[part == turn] if len(slots) >= _FEWEST_SLOTS else slots
         sums = np.concatenate(thread_map(partial(sweep, some, centres.shape[1]), bands, n_jobs)).T
-        np.divide(sums[:-1], sums[2], out=own, where=sums[2] > 0)
-        own[2] = 1 / np.clip(sums[-1], least, most)
+        totals, largest, sizes = sums[:depth], sums[depth], sums[_WEIGHT]  # each pixel weighs 1
+        np.divide(totals, sizes, out=own, where=sizes > 0)
+        own[_WEIGHT] = 1 / np.clip(largest, least, most)
     thread_map(partial(sweep, slots, 0), _bands(cells, stride, workers, margin=0), n_jobs)
-    return run_jobs(partial(connect, labels, channels, int(area / 4)), *meanwhile, n_jobs=n_jobs)[0]
+    finish = partial(connect, labels, channels, int(area * _CRUMB))
+    return run_jobs(finish, *meanwhile, n_jobs=n_jobs)[0]
 
 # %% ../../nbs/superpixels/06_slico.ipynb #adbddcc6
 def slico(
-    image: Any, n_superpixels: int = 1500, *, mask: Any = None, channel_axis: int = -1
+    image: Image | ArrayLike,
+    n_superpixels: int = 1500,
+    *,
+    mask: ArrayLike | None = None,
+    channel_axis: int = -1,
 ) -> np.ndarray:
     """SLICO superpixels of an `Image` or an H×W or H×W×C array, as H×W int32 labels 1..n.
 
