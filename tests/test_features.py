@@ -125,8 +125,8 @@ def test_texture_is_mds_of_the_full_matrix(cut_photo, balance, centred):
     summaries = [medians_and_histograms(p, groups, bins=8, centred=centred) for p in planes]
     colours, counts = (np.stack(part, axis=1) for part in zip(*summaries, strict=True))
     colours /= 255
-    shares = (counts + 0.5) / (counts + 0.5).sum(axis=2, keepdims=True)
-    divergence = (shares[:, None] * np.log(shares[:, None] / shares)).sum(axis=(2, 3))
+    histograms = (counts + 0.5) / (counts + 0.5).sum(axis=2, keepdims=True)
+    divergence = (histograms[:, None] * np.log(histograms[:, None] / histograms)).sum(axis=(2, 3))
     squared = divergence + divergence.T + balance * ((colours[:, None] - colours) ** 2).mean(axis=2)
     centring = np.eye(len(areas)) - 1 / len(areas)
     values, vectors = np.linalg.eigh(-centring @ squared @ centring / 2)

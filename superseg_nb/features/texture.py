@@ -16,6 +16,7 @@ from ..superpixels.scaling import WHITE
 # %% ../../nbs/features/02_texture.ipynb #dc0ded76
 @kernel
 def _group(labels: np.ndarray, cursor: np.ndarray, order: np.ndarray) -> None:
+    """List the flat indices in `order` by label, each label's from its `cursor` on."""
     for i in range(len(labels)):
         label = np.uint32(labels[i])
         order[np.uint64(cursor[label])] = i
@@ -41,6 +42,7 @@ def _count(
     medians: np.ndarray,
     histograms: np.ndarray,
 ) -> None:
+    """Each superpixel's lower median of `plane`, and its histogram by the bins in `lookup`."""
     u, zero = np.uint64, len(tally) // 2
     for row in range(len(medians)):
         low, high = len(tally), 0
@@ -69,7 +71,8 @@ def medians_and_histograms(
     Bins divide the plane's range evenly. If `centred`, they hold the difference from each
     superpixel's median instead, and widen away from zero.
     """
-    values, count = np.require(plane, np.int32, ["C", "W"]).reshape(-1), len(groups[1]) - 1
+    order, bounds = groups
+    values, count = np.require(plane, np.int32, ["C", "W"]).reshape(-1), len(bounds) - 1
     low, high = int(values.min()), int(values.max())
     reach = max(-low, high, 1)
     steps = np.arange(-2 * reach, 2 * reach + 1) if bins else np.zeros(1)
@@ -80,15 +83,15 @@ def medians_and_histograms(
     lookup = np.clip(place * bins, 0, max(bins - 1, 0)).astype(np.uint32)
     medians, histograms = np.empty(count), np.zeros((count, bins), np.int32)
     tally = np.zeros(2 * reach + 1, np.int32)
-    _count(values, *groups, lookup, centred, tally, medians, histograms)
+    _count(values, order, bounds, lookup, centred, tally, medians, histograms)
     return medians, histograms
 
 # %% ../../nbs/features/02_texture.ipynb #38bfc839
 def _describe(counts: np.ndarray, colours: np.ndarray) -> np.ndarray:
     # Half a count in every bin keeps the logarithm finite.
-    shares = (counts + 0.5) / (counts[:, :1].sum(axis=2, keepdims=True) + counts.shape[2] / 2)
-    shares = shares.reshape(len(counts), -1)
-    return np.hstack([shares, np.log(shares), colours])
+    areas = counts[:, :1].sum(axis=2, keepdims=True)  # the same for every channel
+    histograms = ((counts + 0.5) / (areas + counts.shape[2] / 2)).reshape(len(counts), -1)
+    return np.hstack([histograms, np.log(histograms), colours])
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,16 @@ __all__ = ['N_SUPERPIXELS', 'VARIANCE_FLOOR', 'GAINS', 'COMPONENTS', 'N_STARTS',
 
 # %% ../../../nbs/methods/paper/02_method.ipynb #ee0bb58f
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...bayes.inference import Fit, fit_mixture
 from ...core.image import Image
 from ...core.threads import thread_map
 from ...core.validation import check_choice, check_integer
+from ...features.table import column_names
 from .selector import METRICS, load_selector, misfit
 from ...pipeline.scene import PreparedImage, paper_table, prepare
 from ...results.result import Result, mixture_result
@@ -26,32 +28,44 @@ N_SUPERPIXELS = 500
 
 
 def prepare_paper(
-    image: Image, *, n_superpixels: int | None = None, **options: Any
+    image: Image,
+    *,
+    n_superpixels: int | None = None,
+    features: ArrayLike | None = None,
+    radius: int = 0,
+    n_jobs: int = -1,
 ) -> PreparedImage:
-    """The prepared of `image` with the paper's superpixels; `options` are those of `prepare`."""
+    """`image` cut into the paper's superpixels; the options are those of `prepare`."""
     if n_superpixels is None:
         n_superpixels = min(N_SUPERPIXELS, working_size(image.valid, None)[1])
-    return prepare(image, n_superpixels=n_superpixels, compact=True, **options)
+    return prepare(
+        image,
+        n_superpixels=n_superpixels,
+        features=features,
+        radius=radius,
+        compact=True,
+        n_jobs=n_jobs,
+    )
 
 # %% ../../../nbs/methods/paper/02_method.ipynb #008a787e
 VARIANCE_FLOOR = 0.04
 GAINS = {"position": 0.4, "brightness": 5.5, "chroma": 42.0, "texture": 0.8}
+_KINDS = {"x": "position", "y": "position", "U": "chroma", "V": "chroma", "texture": "texture"}
 
 
 def mixture_table(prepared: PreparedImage, *, texture: bool = True) -> np.ndarray:
     """The (n, d) table x, y, Y, U, V, texture of `prepared`, in the units that the mixture sees."""
     table = paper_table(prepared, texture=texture, scaling="none")
-    gains = np.full(table.shape[1], GAINS["brightness"])
-    gains[:2] = GAINS["position"] / table[:, :2].std(axis=0).clip(1)
-    if prepared.image.rgb:
-        gains[3:5] = GAINS["chroma"]
-    if texture:
-        gains[-1] = GAINS["texture"]
+    names = column_names(len(prepared.intensities), rgb=prepared.image.rgb, texture=texture)
+    kinds = [_KINDS.get(name, "brightness") for name in names]
+    gains, position = np.array([GAINS[kind] for kind in kinds]), np.array(kinds) == "position"
+    gains[position] /= table.std(axis=0)[position].clip(1)
     return table * gains
 
 # %% ../../../nbs/methods/paper/02_method.ipynb #9fedfaf1
 COMPONENTS = (2, 3, 4, 5, 6, 8, 12, 30)
 N_STARTS = 4
+_GAUSSIAN_ITERATIONS, _EM_TOLERANCE = 30, 1e-4
 
 
 def fit_each(
@@ -67,23 +81,28 @@ def fit_each(
     n_jobs: int = -1,
 ) -> list[Fit]:
     """A mixture of the rows of `table` for each of the rising `components`."""
-    model: dict[str, Any] = {"family": family, "variance_floor": VARIANCE_FLOOR}
-    model |= {"gaussian_iter": 30, "tol": 1e-4, "pairs": prepared.graph.pairs}
-    model |= {"n_jobs": n_jobs if len(components) == 1 else 1}
+    mixture = partial(
+        fit_mixture,
+        table,
+        family=family,
+        variance_floor=VARIANCE_FLOOR,
+        gaussian_iter=_GAUSSIAN_ITERATIONS,
+        tol=_EM_TOLERANCE,
+        pairs=prepared.graph.pairs,
+        n_jobs=n_jobs if len(components) == 1 else 1,
+    )
+    sample = partial(mixture, inference=inference, sampler=sampler, n_steps=n_steps)
 
     def fit(k: int) -> Fit:
         streams = np.random.SeedSequence([seed, k]).spawn(N_STARTS)
         rngs = [np.random.default_rng(stream) for stream in streams]
-        modes = [fit_mixture(table, k, seed=rng, **model) for rng in rngs]
+        modes = [mixture(k, seed=rng) for rng in rngs]
         best = int(np.argmax([mode.log_likelihood for mode in modes]))
         if inference == "em":
             return modes[best]
-        onward: dict[str, Any] = {"seed": streams[best]}
         if inference == "dram":
-            onward = {"seed": rngs[best], "start": modes[best]}
-        return fit_mixture(
-            table, k, inference=inference, sampler=sampler, n_steps=n_steps, **onward, **model
-        )
+            return sample(k, seed=rngs[best], start=modes[best])
+        return sample(k, seed=streams[best])
 
     return thread_map(fit, components[::-1], n_jobs)[::-1]
 
@@ -105,10 +124,13 @@ def describe_fits(
     }
 
 # %% ../../../nbs/methods/paper/02_method.ipynb #313b7720
+_ROWS_PER_COMPONENT = 12
+
+
 def _candidates(prepared: PreparedImage, n_components: int | None) -> list[int]:
     n = len(prepared.areas)
     if n_components is None:
-        return [k for k in COMPONENTS if 12 * k <= n] or [min(2, n)]
+        return [k for k in COMPONENTS if _ROWS_PER_COMPONENT * k <= n] or [min(2, n)]
     if check_integer("n_components", n_components) > n:
         raise ValueError(f"n_components={n_components} is more than the image's {n} superpixels")
     return [int(n_components)]
@@ -145,18 +167,16 @@ def segment_paper(
     if not np.ptp(prepared.intensities, axis=(1, 2)).any():
         components = [1]
     choose_first = inference == "converged" and len(components) > 1
-    options: dict[str, Any] = {"family": family, "seed": seed, "n_jobs": n_jobs}
+    fit_all = partial(fit_each, prepared, table, family=family, seed=seed, n_jobs=n_jobs)
     if choose_first:
-        fits = fit_each(prepared, table, components, inference="em", **options)
+        fits = fit_all(components, inference="em")
     else:
-        fits = fit_each(
-            prepared, table, components, inference=inference, sampler=sampler, **options
-        )
+        fits = fit_all(components, inference=inference, sampler=sampler)
     details = describe_fits(prepared, table, fits)
     index = _choose(details, select, family) if len(fits) > 1 else 0
     fit, k = fits[index], components[index]
     if choose_first:
-        (fit,) = fit_each(prepared, table, [k], inference=inference, sampler=sampler, **options)
+        (fit,) = fit_all([k], inference=inference, sampler=sampler)
     settings = {"method": "paper", "n_components": k, "family": family, "inference": inference}
     settings |= {"select": None if n_components else select, "seed": int(seed)}
     return mixture_result(

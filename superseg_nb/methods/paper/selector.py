@@ -13,28 +13,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.store import load_arrays, save_arrays, weights_folder
+from ...core.store import Header, load_arrays, save_arrays, weights_folder
 from ...core.validation import check_choice
 
 # %% ../../../nbs/methods/paper/01_selector.ipynb #f0cfc820
+_PAPER_CHANNELS = 6
+
+
 def misfit(log_likelihood: np.ndarray, table: np.ndarray, variance_floor: float) -> np.ndarray:
     """Nats per row and six channels by which fits to the (n, d) `table` fall short of perfect."""
     n, d = table.shape
     shortfall = -np.asarray(log_likelihood) / n - d / 2 * np.log(2 * np.pi * variance_floor)
     channels = np.minimum(table.var(axis=0) / variance_floor, 1).sum()
-    return shortfall * 6 / max(channels, 1)
+    return shortfall * _PAPER_CHANNELS / max(channels, 1)
 
 # %% ../../../nbs/methods/paper/01_selector.ipynb #9d62bed6
 METRICS = ("pri", "voi")
 
 
-def _level_and_excess(misfits: np.ndarray) -> np.ndarray:
-    level = np.mean(misfits, axis=-1, keepdims=True)
-    return np.stack(np.broadcast_arrays(level, misfits - level), axis=-1)
+def _mean_and_excess(misfits: np.ndarray) -> np.ndarray:
+    mean = np.mean(misfits, axis=-1, keepdims=True)
+    return np.stack(np.broadcast_arrays(mean, misfits - mean), axis=-1)
 
 
 class Selector(NamedTuple):
-    """Two GPs on grids: for each of G `components`, `axes` (G, 2, M) of level and of excess.
+    """Two GPs on grids: for each of G `components`, `axes` (G, 2, M) of mean misfit and excess.
 
     `surfaces` is (2, 2, G, M, M): for PRI and for VoI, the mean and the standard deviation.
     """
@@ -47,17 +50,23 @@ class Selector(NamedTuple):
         """The predicted score and its standard deviation (2, F) for one image's F fits."""
         surfaces = self.surfaces[METRICS.index(check_choice("metric", metric, METRICS))]
         rows = np.abs(np.subtract.outer(components, self.components)).argmin(axis=1)
-        axes, point = self.axes[rows], _level_and_excess(misfits)[..., None]
-        steps = (point.clip(axes[..., :1], axes[..., -1:]) - axes) / np.diff(axes[..., :2])
+        axes, point = self.axes[rows], _mean_and_excess(misfits)[..., None]
+        first, second, last = axes[..., :1], axes[..., 1:2], axes[..., -1:]
+        steps = (point.clip(first, last) - axes) / (second - first)
         across, down = np.moveaxis(np.maximum(1 - np.abs(steps), 0), 1, 0)  # bilinear weights
         return np.einsum("fi,sfij,fj->sf", across, surfaces[:, rows], down)
 
     def choose(self, metric: str, components: np.ndarray, misfits: np.ndarray) -> int:
         """The index of the fit with the highest predicted PRI or the lowest predicted VoI."""
-        predicted = self.predict(metric, components, misfits)[0]
+        predicted, _ = self.predict(metric, components, misfits)
         return int(predicted.argmax() if metric == "pri" else predicted.argmin())
 
 # %% ../../../nbs/methods/paper/01_selector.ipynb #56130dfe
+_SEARCH_FITS, _GRID_POINTS = 600, 16
+_SHORTEST_SCALES = {"mean misfit": 3.0, "excess": 10.0, "log penalty": 3.0}
+_LONGEST_SCALE, _AMPLITUDE_BOUNDS = 100.0, (1e-3, 1.0)
+
+
 def _regress(inputs: np.ndarray, scores: np.ndarray, queries: np.ndarray) -> np.ndarray:
     """Mean and sd (2, Q) at `queries` (Q, 3), from `inputs` (N, G, 3) and `scores` (N, G)."""
     from sklearn.exceptions import ConvergenceWarning
@@ -65,10 +74,10 @@ def _regress(inputs: np.ndarray, scores: np.ndarray, queries: np.ndarray) -> np.
 
     centre, spread = inputs.mean(axis=(0, 1)), inputs.std(axis=(0, 1)) + 1e-9
     x, y = (inputs - centre) / spread, scores - scores.mean(axis=1, keepdims=True) + scores.mean()
-    some = slice(None, None, max(y.size // 600, 1))
-    shortest = [3.0, 10.0, 3.0]
-    matern = kernels.Matern(shortest, [(length, 100.0) for length in shortest], nu=1.5)
-    kernel = kernels.ConstantKernel(1.0, (1e-3, 1.0)) * matern + kernels.WhiteKernel(0.5)
+    some = slice(None, None, max(y.size // _SEARCH_FITS, 1))
+    shortest = list(_SHORTEST_SCALES.values())
+    matern = kernels.Matern(shortest, [(length, _LONGEST_SCALE) for length in shortest], nu=1.5)
+    kernel = kernels.ConstantKernel(1.0, _AMPLITUDE_BOUNDS) * matern + kernels.WhiteKernel(0.5)
     process = GaussianProcessRegressor(kernel, normalize_y=True)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         process.fit(x[some].reshape(-1, 3), y[some].ravel())
@@ -80,18 +89,22 @@ def fit_selector(
     components: np.ndarray, misfits: np.ndarray, penalties: np.ndarray, scores: np.ndarray
 ) -> Selector:
     """Train on N images with G fits each: `misfits` and k·ln n (N, G), PRI and VoI (N, G, 2)."""
-    parts, sizes = _level_and_excess(misfits), np.log(penalties)
-    axes = np.linspace(parts.min(axis=0), parts.max(axis=0) + 1e-3, 16, axis=-1)
-    grids = axes[:, 0, :, None], axes[:, 1, None, :], np.median(sizes, axis=0)[:, None, None]
+    parts, sizes = _mean_and_excess(misfits), np.log(penalties)
+    axes = np.linspace(parts.min(axis=0), parts.max(axis=0) + 1e-3, _GRID_POINTS, axis=-1)
+    means, excesses = np.moveaxis(axes, 1, 0)
+    grids = means[:, :, None], excesses[:, None, :], np.median(sizes, axis=0)[:, None, None]
     queries, inputs = np.stack(np.broadcast_arrays(*grids), axis=-1), np.dstack([parts, sizes])
-    surfaces = [_regress(inputs, scores[..., i], queries.reshape(-1, 3)) for i in range(2)]
-    return Selector(components, axes, np.array(surfaces, np.float32).reshape(2, 2, -1, 16, 16))
+    surfaces = [
+        _regress(inputs, each, queries.reshape(-1, 3)) for each in np.moveaxis(scores, 2, 0)
+    ]
+    shape = len(METRICS), 2, len(components), _GRID_POINTS, _GRID_POINTS
+    return Selector(components, axes, np.array(surfaces, np.float32).reshape(shape))
 
 # %% ../../../nbs/methods/paper/01_selector.ipynb #324b4fe1
 SELECTOR_FILE = "selector.npz"
 
 
-def save_selectors(path: Path, selectors: dict[str, Selector], header: dict) -> None:
+def save_selectors(path: Path, selectors: dict[str, Selector], header: Header) -> None:
     """Write a selector for each family, with a `header` that says how they were trained."""
     arrays = {
         f"{family}.{name}": array

@@ -10,12 +10,12 @@ import functools
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, Unpack
 
 import numpy as np
 
 from ...core.image import as_image
-from ...core.runner import run_all
+from ...core.runner import Running, run_all
 from ...evaluation.datasets import Sample
 from ...evaluation.metrics import Overlap, Sweep
 from ...io.read import read_image
@@ -26,7 +26,13 @@ from superseg_nb.methods.paper.method import (
     mixture_table,
     prepare_paper,
 )
-from .selector import SELECTOR_FILE, Selector, fit_selector, save_selectors
+from superseg_nb.methods.paper.selector import (
+    METRICS,
+    SELECTOR_FILE,
+    Selector,
+    fit_selector,
+    save_selectors,
+)
 
 # %% ../../../nbs/methods/paper/03_training.ipynb #e1ab5eb2
 @dataclass(frozen=True)
@@ -45,8 +51,19 @@ class Variant:
     standardise: bool = False
     split: bool = True
 
-# %% ../../../nbs/methods/paper/03_training.ipynb #eae6e7cb
-def _record(sample: Sample, variant: Variant) -> dict[str, Any]:
+# %% ../../../nbs/methods/paper/03_training.ipynb #dfd742de
+_LEAST_SPREAD = 0.01
+
+
+class _Record(TypedDict):
+    scores: np.ndarray
+    n_pixels: int
+    misfits: np.ndarray
+    penalties: np.ndarray
+    bics: np.ndarray
+
+
+def _record(sample: Sample, variant: Variant) -> _Record:
     image = read_image(sample.image)
     if variant.grey:
         image = as_image(image.pixels.mean(axis=2), mask=image.valid)
@@ -55,13 +72,19 @@ def _record(sample: Sample, variant: Variant) -> dict[str, Any]:
     )
     table = mixture_table(prepared, texture=variant.texture)
     if variant.standardise:
-        table /= table.std(axis=0).clip(0.01)
-    options = {name: getattr(variant, name) for name in ("family", "inference", "n_steps", "seed")}
-    fits = fit_each(prepared, table, variant.components, n_jobs=1, **options)
-    details, overlap = (
-        describe_fits(prepared, table, fits),
-        Overlap(prepared.atoms.labels, sample.truths()),
+        table /= table.std(axis=0).clip(_LEAST_SPREAD)
+    fits = fit_each(
+        prepared,
+        table,
+        variant.components,
+        family=variant.family,
+        inference=variant.inference,
+        n_steps=variant.n_steps,
+        seed=variant.seed,
+        n_jobs=1,
     )
+    details = describe_fits(prepared, table, fits)
+    overlap = Overlap(prepared.atoms.labels, sample.truths())
     clusters = [fit.responsibilities.argmax(axis=1)[prepared.atoms.parent] for fit in fits]
     return {
         "scores": overlap.score(details["regions"] if variant.split else clusters),
@@ -84,31 +107,34 @@ class Trials:
 
     def train(self) -> Selector:
         """The two GPs, fitted to these trials."""
-        return fit_selector(
-            self.components, self.misfits, self.penalties, self.sweep.means[..., :2]
-        )
+        pri_and_voi = self.sweep.means[..., : len(METRICS)]
+        return fit_selector(self.components, self.misfits, self.penalties, pri_and_voi)
 
     def choices(self, selector: Selector, metric: str) -> np.ndarray:
         """The index (N,) of the fit that the GP for `metric` picks on each image."""
         return np.array([selector.choose(metric, self.components, row) for row in self.misfits])
 
     def at(self, choices: np.ndarray) -> Sweep:
-        """The scores of one fit an image, given by its index (N,), as a sweep of one level."""
+        """The scores of one fit an image, given by its index (N,), as a sweep of length one."""
         return replace(self.sweep, means=self.sweep.means[np.arange(len(choices)), choices, None])
 
 
-def run_trials(samples: Sequence[Sample], variant: Variant, **running: Any) -> Trials:
+def run_trials(samples: Sequence[Sample], variant: Variant, **running: Unpack[Running]) -> Trials:
     """Fit and score `variant` on all `samples`; `running` are the options of `run_all`."""
     work = functools.partial(_record, variant=variant)
     records = run_all(work, samples, key=f"trials of {variant}", **running)
-    column = {name: [record[name] for record in records] for name in records[0]}
-    sweep = Sweep.of(column.pop("scores"), column.pop("n_pixels"))
     return Trials(
-        np.array(variant.components), sweep, **{k: np.array(v) for k, v in column.items()}
+        components=np.array(variant.components),
+        sweep=Sweep.of([r["scores"] for r in records], [r["n_pixels"] for r in records]),
+        misfits=np.array([r["misfits"] for r in records]),
+        penalties=np.array([r["penalties"] for r in records]),
+        bics=np.array([r["bics"] for r in records]),
     )
 
 # %% ../../../nbs/methods/paper/03_training.ipynb #cf66df39
-def train_selector(samples: Sequence[Sample], folder: str | Path, **running: Any) -> Path:
+def train_selector(
+    samples: Sequence[Sample], folder: str | Path, **running: Unpack[Running]
+) -> Path:
     """Write both families' selectors, trained on `samples`, into `folder`; returns the file."""
     variant, path = Variant(inference="em"), Path(folder, SELECTOR_FILE)
     selectors = {
