@@ -12,7 +12,7 @@ import numpy as np
 
 from ...features.texture import group_pixels, medians_and_histograms
 from ...superpixels.adjacency import Adjacency
-from ...superpixels.colour import Scaler
+from ...superpixels.colour import LUMA, Scaler
 from ...superpixels.scaling import WHITE
 
 # %% ../../../nbs/methods/classes/01_materials.ipynb #a7c6ae77
@@ -50,17 +50,17 @@ def roughness_histograms(
 # %% ../../../nbs/methods/classes/01_materials.ipynb #4b5953c9
 @dataclass(frozen=True, eq=False)
 class Blends:
-    """Superpixel `rows[i]` lies a `share[i]` of the way from `ends[0, i]` to `ends[1, i]`."""
+    """Superpixel `rows[i]` lies a `fraction[i]` of the way from `ends[0, i]` to `ends[1, i]`."""
 
     rows: np.ndarray
     ends: np.ndarray
-    share: np.ndarray
+    fraction: np.ndarray
 
     def interpolate(self, probabilities: np.ndarray) -> np.ndarray:
         """(n,K) `probabilities` with each blend's replaced by the mix of its ends'."""
-        mixed, share = probabilities.copy(), self.share[:, None]
+        mixed, t = probabilities.copy(), self.fraction[:, None]
         for _ in range(30):  # an end may be a blend itself
-            mixed[self.rows] = (1 - share) * mixed[self.ends[0]] + share * mixed[self.ends[1]]
+            mixed[self.rows] = (1 - t) * mixed[self.ends[0]] + t * mixed[self.ends[1]]
         return mixed
 
 # %% ../../../nbs/methods/classes/01_materials.ipynb #a48161af
@@ -83,7 +83,7 @@ def _opposed(steps: np.ndarray) -> np.ndarray:
 
 def _bled(steps: np.ndarray, scatter: np.ndarray) -> np.ndarray:
     """Which pairs (n,8,8) of RGB `steps` (n,8,3) oppose in hue and do not agree in brightness."""
-    lighter = steps @ np.array([[0.299], [0.587], [0.114]], np.float32)
+    lighter = steps @ np.array(LUMA, np.float32).reshape(3, 1)
     hues = steps - lighter
     clear = np.sign(lighter) * (np.abs(lighter) > 0.3 * np.linalg.norm(hues, axis=2, keepdims=True))
     hues *= np.linalg.norm(steps, axis=2, keepdims=True) > 1.5 * scatter[:, None, None]
@@ -126,7 +126,7 @@ def find_blends(
 def describe_shades(
     intensities: np.ndarray, labels: np.ndarray, areas: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Median shades (n,C) of C×h×w `intensities`, and the median distance (n,) of pixels from them."""
+    """Median shades (n,C) of C×h×w `intensities`, and the pixels' median distance (n,) to them."""
     groups = group_pixels(labels, areas)
     medians = np.array(
         [medians_and_histograms(plane, groups)[0] for plane in intensities], np.float32

@@ -7,24 +7,18 @@ __all__ = ['MAX_LABELLING_DRAWS', 'Classes', 'check_classes', 'fit_classes', 'ap
 
 # %% ../../../nbs/methods/classes/06_method.ipynb #74cdd823
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ...bayes.inference import choose_sampler, fit_mixture
 from ...bayes.model import Parameters, predict
+from ...core.store import Header
 from ...core.validation import check_choice, check_integer
 from ...features.texture import TextureAxis
-from superseg_nb.methods.classes.choice import (
-    VARIANCE_FLOOR,
-    Survey,
-    find_groups,
-    pool,
-    start_from,
-    survey,
-)
+from .choice import VARIANCE_FLOOR, find_groups, start_from
 from .fractions import area_fractions, border_uncertainty
 from .materials import probe
+from .survey import Survey, pool, survey
 from ...pipeline.scene import PreparedImage
 from ...results.result import Result, mixture_result
 from ...superpixels.scaling import WHITE
@@ -36,7 +30,7 @@ class Classes:
 
     axis: TextureAxis
     draws: Parameters
-    settings: dict[str, Any]
+    settings: Header
     verdict: str | None
 
 # %% ../../../nbs/methods/classes/06_method.ipynb #3c37e36a
@@ -46,7 +40,7 @@ def check_classes(
     inference: str | None,
     seed: int,
     sampler: str | None = None,
-) -> dict:
+) -> Header:
     """The settings of the classes method, checked, with defaults filled in."""
     if n_components is not None:
         n_components = check_integer("n_components", n_components)
@@ -64,7 +58,7 @@ def check_classes(
 MAX_LABELLING_DRAWS = 40
 
 
-def fit_classes(surveys: list[Survey], settings: dict[str, Any], *, n_jobs: int = -1) -> Classes:
+def fit_classes(surveys: list[Survey], settings: Header, *, n_jobs: int = -1) -> Classes:
     """Classes common to all `surveys`, under `settings` from `check_classes`."""
     whole, axis = pool(surveys)
     table, count, seed = whole.table(axis), settings["n_components"], settings["seed"]
@@ -92,6 +86,9 @@ def fit_classes(surveys: list[Survey], settings: dict[str, Any], *, n_jobs: int 
     return Classes(axis, draws, settings | chosen, fit.verdict)
 
 # %% ../../../nbs/methods/classes/06_method.ipynb #d2fdaa24
+_REAL_BLENDS, _SPECKLE_SHIFT = 0.15, 0.3
+
+
 def apply_classes(prepared: PreparedImage, described: Survey, classes: Classes) -> Result:
     """The `Result` of labelling `prepared`, `described` by its survey, with fitted `classes`."""
     table, count = described.table(classes.axis), classes.draws.weights.shape[1]
@@ -99,10 +96,10 @@ def apply_classes(prepared: PreparedImage, described: Survey, classes: Classes) 
     total, fractions, apart = np.zeros((len(areas), count)), [], np.zeros(len(described.pairs))
     for draw in range(len(classes.draws.weights)):
         alone = predict(table, classes.draws.take(draw)).responsibilities
-        shares = described.blends.interpolate(alone)
-        total += shares
-        apart += 1 - np.einsum("ek,ek->e", *shares.take(described.pairs.T, axis=0))
-        fractions.append(areas @ shares / areas.sum())
+        responsibilities = described.blends.interpolate(alone)
+        total += responsibilities
+        apart += 1 - np.einsum("ek,ek->e", *responsibilities.take(described.pairs.T, axis=0))
+        fractions.append(areas @ responsibilities / areas.sum())
     probabilities = (total / len(fractions)).astype(np.float32)
 
     weights = probabilities * (prepared.areas * described.pure)[:, None] + 1e-30
@@ -114,11 +111,11 @@ def apply_classes(prepared: PreparedImage, described: Survey, classes: Classes) 
         prepared.intensities, prepared.superpixels, prepared.graph, winners, shades * WHITE / 100
     )
     # Some blends are really small patches of the class that they resemble.
-    border = np.hypot(border, 0.15 * prepared.areas @ (alone - shares))
+    border = np.hypot(border, _REAL_BLENDS * prepared.areas @ (alone - responsibilities))
     sides = winners[described.pairs]
     ragged = (sides[:, 0] != sides[:, 1]) * described.noise[described.pairs].any(axis=1)
     lengths = np.bincount(sides.ravel(), (ragged * described.lengths).repeat(2), count)
-    border = np.hypot(border, 0.3 * lengths)
+    border = np.hypot(border, _SPECKLE_SHIFT * lengths)
     return mixture_result(
         prepared,
         probabilities,

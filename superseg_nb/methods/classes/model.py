@@ -10,20 +10,22 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
+from types import EllipsisType
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...bayes.model import Parameters
 from ...core.image import Image
-from ...core.store import load_arrays, save_arrays
+from ...core.store import Header, load_arrays, save_arrays
 from ...core.threads import count_workers
 from ...core.validation import check_integer
 from ...features.texture import TextureAxis
-from ...io.read import load_image
-from .choice import survey
+from ...io.read import ImageSource, MaskSource, load_image
 from .materials import probe
 from .method import Classes, apply_classes, check_classes, fit_classes
+from .survey import survey
 from ...pipeline.scene import prepare
 from ...results.result import Result
 from ...superpixels.colour import Scaler, fit_scaler
@@ -31,28 +33,33 @@ from ...superpixels.resolution import shrink, working_size
 from ...superpixels.scaling import plain, sample_pairs
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #adee6fcd
+_BRIGHT_QUANTILE = 0.99
+
+
 def _units(image: Image) -> tuple[str, float]:
     """The dtype's name, and the size of a bright value."""
     values = np.abs(sample_pairs(image.pixels, image.valid)[0])
-    return image.pixels.dtype.name, float(np.quantile(values, 0.99))
+    return image.pixels.dtype.name, float(np.quantile(values, _BRIGHT_QUANTILE))
 
 
 def _full_scales(dtype: str) -> list[int]:
-    return (
-        [1, 255, 65535]
-        if "float" in dtype
-        else {"uint8": [255], "bool": [1]}.get(dtype, [255, 65535])
-    )
+    if "float" in dtype:
+        return [1, 255, 65535]
+    return {"uint8": [255], "bool": [1]}.get(dtype, [255, 65535])
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #2b186f19
+_DIMMEST = 1 / 8
+
+
 def _gain(ours: tuple[str, float], theirs: tuple[str, float]) -> float:
     """How many of their units make one of ours."""
-    dim, bright = sorted([ours[1], theirs[1]])
-    customary = "float" in ours[0] and 1 / 8 < dim <= 1 and 32 < bright <= 255
-    if dim == 0 or (ours[0] == theirs[0] and not customary):
+    (our_dtype, our_bright), (their_dtype, their_bright) = ours, theirs
+    dim, bright = sorted([our_bright, their_bright])
+    customary = "float" in our_dtype and _DIMMEST < dim <= 1 and 256 * _DIMMEST < bright <= 255
+    if dim == 0 or (our_dtype == their_dtype and not customary):
         return 1.0
-    gains = [b / a for a in _full_scales(ours[0]) for b in _full_scales(theirs[0])]
-    return min([1.0, *gains], key=lambda gain: abs(np.log(gain * ours[1] / theirs[1])))
+    gains = [b / a for a in _full_scales(our_dtype) for b in _full_scales(their_dtype)]
+    return min([1.0, *gains], key=lambda gain: abs(np.log(gain * our_bright / their_bright)))
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #33f9191c
 def _describe_bands(bands: int, rgb: bool) -> str:
@@ -68,27 +75,30 @@ def _check_bands(image: Image, bands: int, rgb: bool) -> None:
         raise ValueError(f"{image.path or 'image'} is {found}, but the model is for {wanted}")
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #ce01646e
+_RANGE_SLACK = 8
+
+
 def _check_range(image: Image, scaler: Scaler) -> None:
     values = sample_pairs(image.pixels, image.valid)[0]
     low, high = scaler.low.min(), scaler.high.max()
-    if high > low and np.median(np.abs(values - (low + high) / 2)) > 8 * max(high - low, abs(high)):
+    allowed = _RANGE_SLACK * max(high - low, abs(high))
+    if high > low and np.median(np.abs(values - (low + high) / 2)) > allowed:
         raise ValueError(
             f"{image.path or 'image'} has values around {np.median(values):.4g}, but the model "
             f"was fitted on {low:.4g} to {high:.4g}: bring them to the same units"
         )
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #0a07dc23
-def _with_masks(images: Any, masks: Any) -> Iterator[tuple[Any, Any]]:
+def _with_masks(images: Any, masks: Any) -> Iterator[tuple[ImageSource, MaskSource | None]]:
     """Pairs of an image and its mask, from one image or several."""
     one_array = isinstance(images, np.ndarray) and images.ndim < 4
     if one_array or isinstance(images, str) or not isinstance(images, Iterable):
         images, masks = [images], masks if isinstance(masks, list | tuple) else [masks]
-    missing = object()
     if masks is None:
         yield from ((image, None) for image in images)
         return
-    for image, mask in zip_longest(images, masks, fillvalue=missing):
-        if image is missing or mask is missing:
+    for image, mask in zip_longest(images, masks, fillvalue=...):  # None is a valid mask
+        if isinstance(image, EllipsisType) or isinstance(mask, EllipsisType):
             raise ValueError("masks must have one entry for each of images")
         yield image, mask
 
@@ -147,12 +157,13 @@ class _Learned(NamedTuple):
 
 
 def _learn(
-    shrunk: list[_Shrunk], units: tuple[str, float], settings: dict[str, Any], n_jobs: int
+    shrunk: list[_Shrunk], units: tuple[str, float], settings: Header, n_jobs: int
 ) -> _Learned:
     scaler = _shared_scaler([each.image for each in shrunk])
-    shared: dict[str, Any] = {"scalers": (scaler,), "factor": 1, "n_jobs": n_jobs}
     surveys = [
-        survey(prepare(image, n_superpixels=count, **shared), probes)
+        survey(
+            prepare(image, n_superpixels=count, scalers=(scaler,), factor=1, n_jobs=n_jobs), probes
+        )
         for image, probes, count in shrunk
     ]
     return _Learned(scaler, units, fit_classes(surveys, settings, n_jobs=n_jobs))
@@ -169,7 +180,7 @@ def _apply(learned: _Learned, image: Image, n_superpixels: int | None, n_jobs: i
     return apply_classes(prepared, described, classes)
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #2f0e27de
-_FORMAT: dict[str, Any] = {"kind": "class model", "version": 1}
+_KIND, _VERSION = "class model", 1
 
 
 def _write(path: str | os.PathLike[str], learned: _Learned, n_superpixels: int | None) -> None:
@@ -186,11 +197,11 @@ def _write(path: str | os.PathLike[str], learned: _Learned, n_superpixels: int |
         "rgb": scaler.rgb,
         "units": units,
     }
-    save_arrays(path, arrays, header=header, **_FORMAT)
+    save_arrays(path, arrays, header=header, kind=_KIND, version=_VERSION)
 
 # %% ../../../nbs/methods/classes/07_model.ipynb #e8932f4f
 def _read(path: str | os.PathLike[str]) -> tuple[_Learned, int | None]:
-    arrays, header = load_arrays(path, **_FORMAT)
+    arrays, header = load_arrays(path, kind=_KIND, version=_VERSION)
     scaler = Scaler(arrays["low"], arrays["high"], header["rgb"], arrays.get("projection"))
     axis = TextureAxis(arrays["direction"], header["offset"])
     draws = Parameters(*(arrays[name] for name in Parameters._fields))
@@ -212,7 +223,7 @@ class ClassModel:
         inference: str | None = None,
         sampler: str | None = None,
         n_superpixels: int | None = None,
-        features: Any = None,
+        features: str | ArrayLike | None = None,
         seed: int = 0,
         n_jobs: int = -1,
     ) -> None:
@@ -243,7 +254,11 @@ class ClassModel:
         return f"ClassModel(n_components={self.n_components}, {state})"
 
     def fit(
-        self, images: Any, *, masks: Iterable[Any] | None = None, channel_axis: int = -1
+        self,
+        images: ImageSource | Iterable[ImageSource],
+        *,
+        masks: MaskSource | Iterable[MaskSource | None] | None = None,
+        channel_axis: int = -1,
     ) -> "ClassModel":
         """Learn the classes from one image or several (paths, `Image`s or arrays), with `masks`."""
         pairs = _with_masks(images, masks)
@@ -253,7 +268,12 @@ class ClassModel:
         return self
 
     def segment(
-        self, image: Any, *, mask: Any = None, channel_axis: int = -1, n_jobs: int | None = None
+        self,
+        image: ImageSource,
+        *,
+        mask: MaskSource | None = None,
+        channel_axis: int = -1,
+        n_jobs: int | None = None,
     ) -> Result:
         """Label a path, `Image` or array with the model's class numbers; nothing is refitted."""
         learned, image = self._fitted(), load_image(image, mask=mask, channel_axis=channel_axis)
