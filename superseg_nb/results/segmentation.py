@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
-from ..core.image import Image
+from ..core.image import GeoTag, Image
 from ..core.store import Header
 from ..graph.hierarchy import Hierarchy, rank_by_area
 from ..io.plot import as_picture, overlay, thin
@@ -137,7 +137,7 @@ class Origin(TypedDict):
 
     name: str | None
     notes: list[str]
-    georeference: tuple
+    georeference: tuple[GeoTag, ...]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

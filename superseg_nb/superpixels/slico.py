@@ -246,7 +246,8 @@ def superpixels(
         own[_WEIGHT] = 1 / np.clip(largest, least, most)
     thread_map(partial(sweep, slots, 0), _bands(cells, stride, workers, margin=0), n_jobs)
     finish = partial(connect, labels, channels, int(area * _CRUMB))
-    return run_jobs(finish, *meanwhile, n_jobs=n_jobs)[0]
+    run_jobs(finish, *meanwhile, n_jobs=n_jobs)  # `connect` relabels in place
+    return labels
 
 # %% ../../nbs/superpixels/06_slico.ipynb #adbddcc6
 def slico(

@@ -19,9 +19,9 @@ from .choice import VARIANCE_FLOOR, find_groups, start_from
 from .fractions import area_fractions, border_uncertainty
 from .materials import probe
 from .survey import Survey, pool, survey
-from ...pipeline.scene import PreparedImage
 from ...results.mixture import mixture_result
 from ...results.result import Result
+from ...superpixels.prepared import PreparedImage
 from ...superpixels.scaling import WHITE
 
 # %% ../../../nbs/methods/classes/06_method.ipynb #e8d3571d

@@ -19,8 +19,8 @@ from superseg_nb.methods.classes.materials import (
     roughness,
     roughness_histograms,
 )
-from ...pipeline.scene import PreparedImage
 from ...superpixels.colour import to_channels
+from ...superpixels.prepared import PreparedImage
 from ...superpixels.scaling import WHITE
 
 # %% ../../../nbs/methods/classes/03_survey.ipynb #85106912

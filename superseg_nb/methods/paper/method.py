@@ -19,9 +19,10 @@ from ...core.threads import thread_map
 from ...core.validation import check_choice, check_integer
 from ...features.table import column_names
 from .selector import METRICS, load_selector, misfit
-from ...pipeline.scene import PreparedImage, paper_table, prepare
+from ...pipeline.scene import paper_table, prepare
 from ...results.mixture import mixture_result
 from ...results.result import Result
+from ...superpixels.prepared import PreparedImage
 from ...superpixels.resolution import working_size
 
 # %% ../../../nbs/methods/paper/02_method.ipynb #b657bbea
