@@ -1,13 +1,14 @@
 """The likelihood kernel against NumPy, and Gaussian EM against scikit-learn."""
 
 import functools
+import math
 
 import numpy as np
 from harness import Row, paired, photographs
 from scipy.special import gammaln
 from sklearn.mixture import GaussianMixture
 
-from superseg_nb.bayes.density import aligned, log_constant, log_density
+from superseg_nb.bayes.density import BLOCK, aligned, log_constant, log_density
 from superseg_nb.bayes.inference import fit_mixture
 from superseg_nb.core.image import as_image
 from superseg_nb.pipeline.scene import paper_table, prepare
@@ -20,11 +21,8 @@ FLOOR = 1e-6
 def likelihood(X: np.ndarray) -> Row:
     _, mean, axes, eigenvalues, dof = fit_mixture(X, 1).mode.take(0)
     columns = np.ascontiguousarray(X.T)
-    points, along, out = (
-        aligned(X.shape[1], -(-len(X) // 64) * 64),
-        aligned(len(X)),
-        aligned(len(X)),
-    )
+    points = aligned(X.shape[1], BLOCK * math.ceil(len(X) / BLOCK))
+    along, out = aligned(len(X)), aligned(len(X))
     points[:, : len(X)] = columns
 
     def ours() -> np.ndarray:

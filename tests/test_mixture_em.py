@@ -87,10 +87,18 @@ def test_single_precision_error_is_bounded(n, d, n_components, offset):
     mixture.means[:] += offset
     X, pairs = simulate(rng, mixture, n), rng.integers(0, n, (30, 2))
     found, joint = predict(X, mixture, pairs=pairs), scipy_joint(X, mixture)
-    shares = softmax(joint, axis=1)
+    exact = softmax(joint, axis=1)
     assert np.abs(found.log_density - logsumexp(joint, axis=1)).max() < 1e-4
-    assert np.abs(found.responsibilities - shares).max() < 1e-4
-    assert np.abs(found.apart - (1 - shares[pairs].prod(axis=1).sum(axis=1))).max() < 1e-4
+    assert np.abs(found.responsibilities - exact).max() < 1e-4
+    assert np.abs(found.apart - (1 - exact[pairs].prod(axis=1).sum(axis=1))).max() < 1e-4
+
+
+@given(st.integers(1, 500), st.integers(1, 60))
+def test_thinning_takes_the_shortest_step_that_fits(n, max_draws):
+    draws = Parameters.zeros(n, 1, d=1)
+    draws.weights[:, 0] = np.arange(n)
+    step = next(step for step in range(1, n + 1) if len(range(0, n, step)) <= max_draws)
+    assert draws.thin(max_draws=max_draws).weights.ravel().tolist() == list(range(0, n, step))
 
 
 @pytest.mark.parametrize(("n", "d"), [(900, 1), (2000, 6), (30_000, 3), (3000, 40)])
@@ -182,6 +190,9 @@ def test_degenerate_tables_respect_the_floor(X, n_components, family, inference)
         ({"variance_floor": 0}, "variance_floor"),
         ({"dof": 3, "family": "gaussian"}, "dof"),
         ({"n_steps": 100}, "n_steps"),
+        ({"sampler": "dram"}, "^sampler .*inference='converged'"),
+        ({"sampler": "dram", "inference": "dram"}, "^sampler .*inference='converged'"),
+        ({"sampler": "nuts", "inference": "converged"}, "^sampler must be one of"),
         ({"pairs": [[0, 4]]}, "pairs"),
         ({"X": np.eye(40), "inference": "dram"}, "at most 32 columns"),
         ({"X": as_table(np.eye(2), [1, 2]), "inference": "dram"}, "weighted"),

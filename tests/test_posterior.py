@@ -11,14 +11,15 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import superseg_nb as ss
+from superseg_nb.bayes import sampler as sampler_module
 from superseg_nb.bayes.calibration import recover_prior, small_prior
-from superseg_nb.bayes.convergence import Posterior, arviz, judge
+from superseg_nb.bayes.convergence import Posterior, arviz, converge, judge
 from superseg_nb.bayes.diagnostics import plot_diagnostics, summary_table
-from superseg_nb.bayes.hamiltonian import Metric, Rosters, leapfrog
+from superseg_nb.bayes.hamiltonian import GRADIENT, Metric, Rosters, leapfrog
 from superseg_nb.bayes.inference import fit_mixture
 from superseg_nb.bayes.model import Parameters, as_table, predict
 from superseg_nb.bayes.posterior import Prior
-from superseg_nb.bayes.sampler import MixtureChain
+from superseg_nb.bayes.sampler import MixtureChain, Statistics
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 BRIEF = {"n_warmup": 20, "max_draws": 20, "n_chains": 2, "n_init": 2, "random_state": 0}
@@ -54,10 +55,10 @@ def test_one_gaussian_has_the_textbook_posterior(sampler):
     assert float(draws["means"].std()) == pytest.approx(np.sqrt(squares / 37 / 40), rel=0.06)
 
 
-def chain_on(rows, n_components, family):
+def chain_on(rows, n_components, family, **options):
     table, mode = as_table(rows), fit_mixture(rows, n_components, family=family).mode
     prior = Prior.default(table, 0.02, np.inf if family == "gaussian" else None)
-    return MixtureChain(table, mode, prior, np.random.default_rng(0))
+    return MixtureChain(table, mode, prior, np.random.default_rng(0), **options)
 
 
 @pytest.mark.parametrize("family", ["mst", "gaussian"])
@@ -65,7 +66,7 @@ def test_the_force_on_the_means_is_near_the_float64_gradient(family):
     rows = make_blobs(1800, centers=5 * np.eye(3), random_state=0)[0]
     chain = chain_on(rows, 3, family)
     chain.run(60, adapt=True)
-    (table, prior, frames, mixture, shares), move = chain.context, chain.informed
+    (table, prior, frames, mixture, responsibilities), move = chain.context, chain.informed
 
     def height(means):
         parts = zip(means + table.centre, *mixture[2:], strict=True)
@@ -84,11 +85,14 @@ def test_the_force_on_the_means_is_near_the_float64_gradient(family):
             np.zeros((2, 2, size)),
         )
         leapfrog(*chain.context, rosters, still, np.zeros(size), np.zeros((3, size // 3)), trail)
-        return np.abs(trail[0, 0].reshape(3, -1)[:, :3] - exact).max() / exact.std()
+        return np.abs(trail[0, GRADIENT].reshape(3, -1)[:, :3] - exact).max() / exact.std()
 
-    assert error(Rosters.choose(table, np.ones_like(shares.of), shares.scores)) < 1e-3
+    assert (
+        error(Rosters.choose(table, np.ones_like(responsibilities.of), responsibilities.scores))
+        < 1e-3
+    )
     assert move.rosters.sizes.sum() < 2.5 * len(rows) and error(move.rosters) < 0.03
-    assert error(Rosters.choose(table, move.peaks[:, ::-1], shares.scores)) > 1
+    assert error(Rosters.choose(table, move.peaks[:, ::-1], responsibilities.scores)) > 1
 
 
 def test_a_wrong_roster_leaves_the_posterior_alone():
@@ -96,7 +100,7 @@ def test_a_wrong_roster_leaves_the_posterior_alone():
     chain = chain_on(x, 1, "gaussian")
     chain.run(100, adapt=True)
     listed = np.arange(320) % 5 > 0
-    move, scores = chain.informed, chain.context.shares.scores
+    move, scores = chain.informed, chain.context.responsibilities.scores
     peaks = listed.reshape(move.peaks.shape).astype(float)
     move.rosters, chain.dram_steps = Rosters.choose(chain.table, peaks, scores), 0
     spread = chain.run(4000).draws.means.std()
@@ -153,11 +157,11 @@ def test_two_modes_are_reported_and_never_averaged():
 
 @pytest.mark.parametrize(("jump", "status"), [(100, "different modes"), (380, "too short")])
 def test_a_chain_that_changes_mode_is_not_averaged_with_the_rest(jump, status):
-    draws, statistics = Parameters.zeros(4, 500, 1, d=1), np.zeros((4, 500, 5))
+    draws, statistics = Parameters.zeros(4, 500, 1, d=1), Statistics(*np.zeros((5, 4, 500)))
     draws.means[:] = np.random.default_rng(0).normal(size=draws.means.shape)
     draws.means[0, jump:] += 50
-    statistics[0, jump:, 0] = -5
-    posterior = Posterior(draws, statistics, judge(draws, statistics[..., 0]))
+    statistics.lp[0, jump:] = -5
+    posterior = Posterior(draws, statistics, judge(draws, statistics.lp), "informed")
     assert posterior.verdict.status == status
     assert abs(posterior.best().means.mean()) < 0.3
 
@@ -223,6 +227,30 @@ def test_sampled_fits_keep_the_numbering_of_their_mode(inference):
     assert np.abs(fit.draws.means.mean(axis=0) - fit.mode.means).max() < 0.3
     assert np.allclose(predict(X, fit.parameters).responsibilities, fit.responsibilities, atol=1e-4)
     assert np.allclose(fit.apart, np.ptp(LABELS[pairs], axis=1) > 0, atol=0.1)
+
+
+@pytest.mark.parametrize(
+    ("asked", "ran"), [(None, "informed"), ("informed", "informed"), ("dram", "dram")]
+)
+def test_only_the_informed_sampler_makes_hamiltonian_moves(asked, ran, monkeypatch):
+    paths = []
+
+    def counted(*arguments):
+        paths.append(None)
+        return leapfrog(*arguments)
+
+    monkeypatch.setattr(sampler_module, "leapfrog", counted)
+    posterior = fit_mixture(X, 3, inference="converged", sampler=asked, max_draws=20).posterior
+    statistics = posterior.sample_stats()
+    assert posterior.sampler == ran
+    assert bool(paths) == ("accept_informed" in statistics) == (ran == "informed")
+    assert statistics["accept_first"].mean() > 0
+
+
+def test_a_posterior_is_of_one_sampler():
+    chains = [chain_on(X, 3, "mst", sampler=name) for name in ("informed", "dram")]
+    with pytest.raises(ValueError, match="one sampler"):
+        converge(chains)
 
 
 @pytest.mark.parametrize("options", [{"n_components": 3}, {"family": "gaussian", "n_chains": 1}])

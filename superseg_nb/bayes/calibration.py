@@ -34,17 +34,21 @@ def sample_prior(prior: Prior, n: int, n_components: int, rng: np.random.Generat
     )
 
 # %% ../../nbs/bayes/15_calibration.ipynb #8e854a20
+_PRIOR_WARMUP, _PRIOR_THIN = 200, 8  # sweeps
+_EXACT_PER_DRAW = 20
+
+
 def recover_prior(
     prior: Prior, assumed: Prior, *, sampler: str, n: int, seed: int = 0
 ) -> dict[str, float]:
     """Kolmogorov-Smirnov p-values of `n` draws of a chain that uses `assumed`, against `prior`."""
-    rng, d, thin = np.random.default_rng(seed), len(prior.centre), 8
+    rng, d = np.random.default_rng(seed), len(prior.centre)
     table, start = as_table(np.zeros((1, d))), sample_prior(prior, 1, 2, rng).take(0)
     table.mass[:], start.eigenvectors[:] = 0, np.eye(d)
     chain = MixtureChain(table, start, assumed, rng, sampler=sampler)
-    chain.run(200, adapt=True)
-    ours = chain.run(n * thin).draws.take(np.s_[::thin, 0])
-    exact = sample_prior(prior, 20 * n, 2, rng).take(np.s_[:, 0])
+    chain.run(_PRIOR_WARMUP, adapt=True)
+    ours = chain.run(n * _PRIOR_THIN).draws.thin(max_draws=n).take(np.s_[:, 0])
+    exact = sample_prior(prior, _EXACT_PER_DRAW * n, 2, rng).take(np.s_[:, 0])
     return {
         name: float(stats.ks_2samp(*(np.abs(x.reshape(len(x), -1)[:, 0]) for x in pair)).pvalue)
         for name, *pair in zip(Parameters._fields, ours, exact, strict=True)
@@ -65,6 +69,10 @@ def _summaries(draws: Parameters) -> dict[str, np.ndarray]:
     return {name: np.vecdot(weights, values) for name, values in by_component.items()}
 
 # %% ../../nbs/bayes/15_calibration.ipynb #174e71b1
+_N_RANKED = 9  # draws, which gives ten ranks
+_N_WARMUP = 6  # as many sweeps as this number of draws take
+
+
 def calibration_ranks(
     prior: Prior,
     assumed: Prior,
@@ -83,14 +91,15 @@ def calibration_ranks(
         table = as_table(
             np.vstack([mst_sample(n, *truth.take(k)[1:], seed=rng) for k, n in counts])
         )
-        start = fit_em(table, 2, rng, floor=prior.floor)[0]
+        start = fit_em(table, 2, rng, floor=prior.floor).mode
         chain = MixtureChain(table, start, assumed, rng, sampler=sampler)
-        chain.run(6 * thin, adapt=True)
-        drawn, true = _summaries(chain.run(9 * thin).draws.take(np.s_[::thin])), _summaries(truth)
+        chain.run(_N_WARMUP * thin, adapt=True)
+        draws = chain.run(_N_RANKED * thin).draws.thin(max_draws=_N_RANKED)
+        drawn, true = _summaries(draws), _summaries(truth)
         ranks.append([np.sum(drawn[name] < true[name]) for name in true])
     return dict(zip(true, np.transpose(ranks), strict=True))
 
 
 def uniformity(ranks: np.ndarray) -> float:
     """The chi-squared p-value that `ranks` are uniform on 0 to 9."""
-    return float(stats.chisquare(np.bincount(ranks, minlength=10)).pvalue)
+    return float(stats.chisquare(np.bincount(ranks, minlength=_N_RANKED + 1)).pvalue)

@@ -7,6 +7,7 @@ __all__ = ['MAX_R_HAT', 'MIN_ESS', 'arviz', 'mixing', 'find_modes', 'Mode', 'Ver
            'converge']
 
 # %% ../../nbs/bayes/11_convergence.ipynb #246e3acb
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ import numpy as np
 
 from .alignment import align
 from .model import Parameters
-from .sampler import STATISTICS, MixtureChain, Run
+from .sampler import MixtureChain, Run, Statistics
 from ..core.threads import thread_map
 
 if TYPE_CHECKING:
@@ -47,22 +48,24 @@ def mixing(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.nan_to_num(r_hat, nan=np.inf, posinf=np.inf), np.nan_to_num(ess)
 
 # %% ../../nbs/bayes/11_convergence.ipynb #98ffb8c9
-def _apart(values: np.ndarray) -> np.ndarray:
+_N_BATCHES, _SETTLED = 10, 0.2
+_FAR = 3  # standard deviations
+
+
+def _separated(values: np.ndarray) -> np.ndarray:
     mean, variance = values.mean(axis=1), values.var(axis=1)
-    batches = [
-        part.mean(axis=1) for part in np.array_split(values, min(10, values.shape[1]), axis=1)
-    ]
-    settled = np.var(batches, axis=0) < 0.2 * variance
-    far = (mean[:, None] - mean) ** 2 > 3**2 * (variance[:, None] + variance) / 2
+    batches = np.array_split(values, min(_N_BATCHES, values.shape[1]), axis=1)
+    settled = np.var([batch.mean(axis=1) for batch in batches], axis=0) < _SETTLED * variance
+    far = (mean[:, None] - mean) ** 2 > _FAR**2 * (variance[:, None] + variance) / 2
     return (far & settled[:, None] & settled).any(axis=-1)
 
 # %% ../../nbs/bayes/11_convergence.ipynb #52e8b2f4
 def find_modes(values: np.ndarray, log_density: np.ndarray) -> list[tuple[int, ...]]:
     """Group the chains of `values` (chain, draw, m) by mode, highest mean `log_density` first."""
-    apart = _apart(values) | _apart(values[:, values.shape[1] // 2 :])
+    separated = _separated(values) | _separated(values[:, values.shape[1] // 2 :])
     groups: list[list[int]] = []
     for chain in np.argsort(-log_density.mean(axis=1)).tolist():
-        home = next((group for group in groups if not apart[chain, group].any()), None)
+        home = next((group for group in groups if not separated[chain, group].any()), None)
         if home is None:
             groups.append(home := [])
         home.append(chain)
@@ -108,7 +111,7 @@ class Verdict:
             for number, mode in enumerate(self.modes, 1):
                 where = f"Mode {number}, chains {list(mode.chains)}"
                 lines += [f"  {where}: mean log density {mode.log_density:.1f}, {mode}."]
-            lines += ["Estimates and predictions use mode 1 alone, so they understate the doubt."]
+            lines += ["Estimates and predictions use mode 1 alone, and understate the uncertainty."]
         return "\n".join(lines)
 
 # %% ../../nbs/bayes/11_convergence.ipynb #4f077f8f
@@ -125,19 +128,23 @@ def judge(draws: Parameters, log_density: np.ndarray) -> Verdict:
 
     def describe(chains: Sequence[int]) -> Mode:
         r_hat, ess = mixing(values[list(chains)])
-        height = log_density[list(chains)].mean()
-        return Mode(tuple(chains), float(height), float(r_hat.max()), float(ess.min()))
+        mean = log_density[list(chains)].mean()
+        return Mode(tuple(chains), float(mean), float(r_hat.max()), float(ess.min()))
 
     overall, groups = describe(range(len(values))), find_modes(values, log_density)
     modes = tuple(map(describe, groups)) if len(groups) > 1 else (overall,)
     return Verdict(overall, modes, log_density.shape[1])
 
 # %% ../../nbs/bayes/11_convergence.ipynb #5ee97d60
+_STRETCH_DRAWS, _MAX_STRETCHES = 25, 40
+
+
 def _near_best(draws: Parameters, log_density: np.ndarray) -> np.ndarray:
     values = _monitored(draws)
-    stretches = np.array_split(np.arange(len(values)), min(40, -(-len(values) // 25)))
+    n_stretches = min(_MAX_STRETCHES, math.ceil(len(values) / _STRETCH_DRAWS))
+    stretches = np.array_split(np.arange(len(values)), n_stretches)
     centre = np.median(values[max(stretches, key=lambda s: log_density[s].mean())], axis=0)
-    reach = 3 * np.median([values[s].std(axis=0) for s in stretches], axis=0)
+    reach = _FAR * np.median([values[s].std(axis=0) for s in stretches], axis=0)
     gaps = np.array([np.abs(values[s].mean(axis=0) - centre) for s in stretches])
     distance = np.max(gaps / np.maximum(reach, 1e-300), axis=1)
     return np.concatenate(
@@ -156,18 +163,22 @@ _DIMENSIONS = {
 
 @dataclass(frozen=True)
 class Posterior:
-    """Aligned `draws` (chain, draw, ...), their `statistics` (chain, draw, 5) and the `verdict`."""
+    """Aligned `draws` and `statistics` with leading axes (chain, draw), and their `verdict`.
+
+    `sampler` is the one that the chains ran: "informed" or "dram".
+    """
 
     draws: Parameters
-    statistics: np.ndarray
+    statistics: Statistics
     verdict: Verdict
+    sampler: str
 
     def best(self, n: int | None = None) -> Parameters:
         """The draws of the best mode along one axis, thinned evenly to at most `n`."""
         mode = self.verdict.modes[0]
         draws = self.draws.take(list(mode.chains)).flat()
         if mode.r_hat > MAX_R_HAT:
-            draws = draws.take(_near_best(draws, self.statistics[list(mode.chains), :, 0].ravel()))
+            draws = draws.take(_near_best(draws, self.statistics.lp[list(mode.chains)].ravel()))
         total = len(draws.weights)
         return draws.take(np.linspace(0, total - 1, min(n or total, total)).astype(int))
 
@@ -177,8 +188,8 @@ class Posterior:
         return labelled({name: (("component", *_DIMENSIONS[name]), a) for name, a in arrays})
 
     def sample_stats(self) -> "xarray.Dataset":
-        """The log density `lp` and the acceptance rates of each draw."""
-        columns = zip(STATISTICS, np.moveaxis(self.statistics, -1, 0), strict=True)
+        """The log density `lp` and the acceptance rates of the moves that were made."""
+        columns = self.statistics._asdict().items()
         return labelled({name: ((), a) for name, a in columns if not np.isnan(a).all()})
 
 # %% ../../nbs/bayes/11_convergence.ipynb #0370a5c2
@@ -186,10 +197,15 @@ def labelled(variables: dict[str, tuple[tuple[str, ...], np.ndarray]]) -> "xarra
     """A Dataset from name: (dimensions after chain and draw, array), every dimension numbered."""
     import xarray
 
-    data = xarray.Dataset({name: (("chain", "draw", *v[0]), v[1]) for name, v in variables.items()})
+    data = xarray.Dataset(
+        {name: (("chain", "draw", *dims), array) for name, (dims, array) in variables.items()}
+    )
     return data.assign_coords({name: np.arange(size) for name, size in data.sizes.items()})
 
 # %% ../../nbs/bayes/11_convergence.ipynb #0ba72c3e
+_EXPLORED_R_HAT, _EXPLORED_ESS = 1.05, 100
+
+
 def converge(
     chains: Sequence[MixtureChain],
     *,
@@ -200,6 +216,9 @@ def converge(
     n_jobs: int = -1,
 ) -> Posterior:
     """Run `chains` in rounds of `n_draws`, doubling up to `max_draws`, until the verdict is in."""
+    sampler, *others = sorted({chain.sampler for chain in chains})
+    if others:
+        raise ValueError(f"chains must all use one sampler, not {sampler!r} and {others[0]!r}")
     n_draws = min(n_draws, max_draws)
 
     def advance(chain: MixtureChain) -> Run:
@@ -208,14 +227,16 @@ def converge(
 
     while True:
         runs = thread_map(advance, chains, n_jobs)
-        statistics = np.stack([run.statistics for run in runs])
+        statistics = Statistics(*np.stack([run.statistics for run in runs], axis=1))
         draws = Parameters(*map(np.stack, zip(*(run.draws for run in runs), strict=True)))
-        draws = align(draws, statistics[..., 0])
-        verdict = judge(draws, statistics[..., 0])
+        draws = align(draws, statistics.lp)
+        verdict = judge(draws, statistics.lp)
         best = verdict.modes[0]
         explored = (
-            len(verdict.modes) > 1 and best.r_hat < 1.05 and best.ess > 100 * len(best.chains)
+            len(verdict.modes) > 1
+            and best.r_hat < _EXPLORED_R_HAT
+            and best.ess > _EXPLORED_ESS * len(best.chains)
         )
         if verdict.status == "converged" or explored or n_draws == max_draws:
-            return Posterior(draws, statistics, verdict)
+            return Posterior(draws, statistics, verdict, sampler)
         n_draws = min(2 * n_draws, max_draws)

@@ -6,6 +6,7 @@
 __all__ = ['summary_table', 'plot_diagnostics']
 
 # %% ../../nbs/bayes/14_diagnostics.ipynb #93d78052
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,19 +37,21 @@ _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#
 
 def _worst(posterior: "xarray.Dataset", n: int) -> dict[str, np.ndarray]:
     """The `n` weights and means of largest R-hat, each (chain, draw)."""
+    names = ["weights", "means"] if posterior.sizes["component"] > 1 else ["means"]
     series = {
         f"{name}{list(index)}": posterior[name].values[:, :, *index]
-        for name in ["weights", "means"][posterior.sizes["component"] == 1 :]
+        for name in names
         for index in np.ndindex(posterior[name].shape[2:])
     }
-    r_hat = dict(zip(series, mixing(np.stack(list(series.values()), -1))[0], strict=True))
+    r_hats, _ = mixing(np.stack(list(series.values()), -1))
+    r_hat = dict(zip(series, r_hats, strict=True))
     order = sorted(series, key=lambda name: -r_hat[name])[:n]
     return {f"{name}, R-hat {r_hat[name]:.3f}": series[name] for name in order}
 
 
 def _panels(titles: list[str], xlabel: str, ylabel: str) -> Figure:
     columns = min(len(titles), 3)
-    rows = -(-len(titles) // columns)
+    rows = math.ceil(len(titles) / columns)
     figure = Figure(figsize=(3 * columns + 1, 2 * rows + 0.4), dpi=80, layout="constrained")
     for place, title in enumerate(titles, 1):
         panel = figure.add_subplot(rows, columns, place)
@@ -78,7 +81,8 @@ def plot_diagnostics(posterior: "xarray.Dataset", *, n_shown: int = 6) -> dict[s
             rank.plot(edges[1:] - 0.05, counts / n_draws, drawstyle="steps-mid", label=name)
         rank.axhline(0.1, color="0.3", linestyle="--")
         rank.set_ylim(0, max(0.2, rank.get_ylim()[1]))
-        ess.plot(lengths, [mixing(values[:, :n, None])[1][0] for n in lengths], "o-")
+        _, sizes = zip(*(mixing(values[:, :n, None]) for n in lengths), strict=True)
+        ess.plot(lengths, np.concatenate(sizes), "o-")
         ess.axhline(MIN_ESS, color="0.3", linestyle="--")
         ess.set_ylim(bottom=0)
     for name in ("trace", "rank"):

@@ -15,6 +15,7 @@ from ..core.compile import kernel
 # %% ../../nbs/bayes/03_kmeans.ipynb #44e8d84a
 @kernel(_nrt=False)
 def _distances(points: np.ndarray, centre: np.ndarray, out: np.ndarray) -> None:
+    """Write to `out` the squared distances from `centre` to a tile's `points`."""
     for j in range(len(centre)):
         middle = float32(centre[j])
         for i in range(len(out)):
@@ -25,16 +26,17 @@ def _distances(points: np.ndarray, centre: np.ndarray, out: np.ndarray) -> None:
 @kernel(_nrt=False)
 def _pick(table: Table, nearest: np.ndarray, target: float, centre: np.ndarray) -> None:
     """Set `centre` to the row at which the running sum of mass * nearest passes `target`."""
-    mass, (tile, row) = table.mass, (0, 0)
+    mass, tile, row = table.mass, 0, 0
     for t in range(len(mass)):
         whole = float32(0)
         for i in range(mass.shape[1]):
             whole += mass[t, i] * nearest[t, i]
-        for i in range(mass.shape[1] if 0 <= target < whole else 0):
-            target -= mass[t, i] * nearest[t, i]
-            if target < 0:
-                tile, row = t, i
-                break
+        if 0 <= target < whole:
+            for i in range(mass.shape[1]):
+                target -= mass[t, i] * nearest[t, i]
+                if target < 0:
+                    tile, row = t, i
+                    break
         target -= np.float64(whole)
     for j in range(len(centre)):
         centre[j] = table.points[tile, j, row]
@@ -42,10 +44,10 @@ def _pick(table: Table, nearest: np.ndarray, target: float, centre: np.ndarray) 
 # %% ../../nbs/bayes/03_kmeans.ipynb #03e9e77d
 @kernel(_nrt=False)
 def seed_centres(
-    table: Table, uniforms: np.ndarray, means: np.ndarray, shares: Responsibilities
+    table: Table, uniforms: np.ndarray, means: np.ndarray, responsibilities: Responsibilities
 ) -> None:
     """Set `means` (K, d) to rows of `table` by k-means++, given `uniforms` (K, candidates)."""
-    nearest, work, potential = shares.scores, shares.work, float(table.n)
+    nearest, work, potential = responsibilities.scores, responsibilities.work, float(table.n)
     for k in range(len(means)):
         least, best = np.inf, 0
         for trial in range(uniforms.shape[1] + 1):  # the last round repeats the best, and keeps it
@@ -59,8 +61,9 @@ def seed_centres(
                 for i in range(len(work)):
                     work[i] = np.minimum(work[i], nearest[tile, i]) if k else work[i]
                     part += table.mass[tile, i] * work[i]
-                for i in range(len(work) if keep else 0):
-                    nearest[tile, i] = work[i]
+                if keep:
+                    for i in range(len(work)):
+                        nearest[tile, i] = work[i]
                 cost += np.float64(part)
             if cost < least and k:
                 least, best = cost, trial
@@ -68,9 +71,9 @@ def seed_centres(
 
 # %% ../../nbs/bayes/03_kmeans.ipynb #c81d647c
 @kernel(_nrt=False)
-def lloyd(table: Table, n_iter: int, means: np.ndarray, shares: Responsibilities) -> None:
-    """Move `means` (K, d) `n_iter` times, and mark each row's nearest in `shares.of`."""
-    of, nearest, label, _ = shares
+def lloyd(table: Table, n_iter: int, means: np.ndarray, responsibilities: Responsibilities) -> None:
+    """Move `means` (K, d) `n_iter` times, and mark each row's nearest in `responsibilities.of`."""
+    of, nearest, label, _ = responsibilities
     tiles, n_components, width = of.shape
     for iteration in range(n_iter + 1):
         for tile in range(tiles):
@@ -83,12 +86,16 @@ def lloyd(table: Table, n_iter: int, means: np.ndarray, shares: Responsibilities
             for k in range(n_components):
                 for i in range(width):
                     of[tile, k, i] = float32(label[i] == float32(k))
-        for k in range(n_components if iteration < n_iter else 0):
+        if iteration == n_iter:
+            break
+        for k in range(n_components):
             count = float32(0)
             for tile in range(tiles):
                 for i in range(width):
                     count += of[tile, k, i] * table.mass[tile, i]
-            for j in range(means.shape[1] if count > 0 else 0):
+            if count == 0:
+                continue
+            for j in range(means.shape[1]):
                 total = float32(0)
                 for tile in range(tiles):
                     for i in range(width):

@@ -8,7 +8,8 @@ __all__ = ['MSTMixture']
 # %% ../../nbs/bayes/13_mixture.ipynb #aa62905d
 import math
 import warnings
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +20,16 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 from .alignment import canonical
 from .convergence import Posterior, labelled
 from .density import mst_sample
-from .inference import check_model, count_parameters, find_optima, sample_posterior
+from superseg_nb.bayes.inference import (
+    MAX_AVERAGED_DRAWS,
+    MIN_DRAWS,
+    Budget,
+    Start,
+    check_model,
+    count_parameters,
+    find_optima,
+    sample_posterior,
+)
 from .model import Parameters, Table, as_table, average, predict
 from ..core.threads import count_workers
 from ..core.validation import check_choice, check_integer
@@ -28,13 +38,20 @@ if TYPE_CHECKING:
     import xarray
 
 # %% ../../nbs/bayes/13_mixture.ipynb #db970b66
+_DECILES = [0.1, 0.9]
+_NORMAL_DECILE_RANGE = 2.563
+
+
 def _spreads(X: np.ndarray) -> np.ndarray:
-    low, high = np.quantile(X, [0.1, 0.9], axis=0)
-    spreads = np.where(high > low, (high - low) / 2.563, np.ptp(X, axis=0) / 2.563)
+    low, high = np.quantile(X, _DECILES, axis=0)
+    spreads = np.where(high > low, high - low, np.ptp(X, axis=0)) / _NORMAL_DECILE_RANGE
     varies = spreads > 1e-14 * np.abs(X).max(axis=0)
     return np.where(varies, spreads, np.median(spreads[varies]) if varies.any() else 1.0)
 
 # %% ../../nbs/bayes/13_mixture.ipynb #ca8b17b1
+_SAME_UNIT = 100
+
+
 class _Units(NamedTuple):
     scale: np.ndarray
     common: float
@@ -42,7 +59,7 @@ class _Units(NamedTuple):
     @classmethod
     def of(cls, X: np.ndarray) -> "_Units":
         spreads = _spreads(X)
-        if spreads.max() <= 100 * spreads.min():
+        if spreads.max() <= _SAME_UNIT * spreads.min():
             return cls(np.ones_like(spreads), float(np.median(spreads)))
         return cls(spreads, 1.0)
 
@@ -58,13 +75,15 @@ class _Units(NamedTuple):
         return inner._replace(means=means, eigenvalues=inner.eigenvalues * self.common**2)
 
 # %% ../../nbs/bayes/13_mixture.ipynb #068a8a3b
-def _robust_start(X: np.ndarray, table: Table) -> dict[str, Any]:
-    low, high = np.quantile(X, [0.05, 0.95], axis=0)
-    clipped = np.clip(X, low - (high - low) / 2, high + (high - low) / 2)
-    return {
-        "metric": as_table(clipped / _spreads(X)),
-        "tame": as_table(clipped, centre=table.centre),
-    }
+_BULK, _BULK_MARGIN = [0.05, 0.95], 0.5
+
+
+def _robust_start(X: np.ndarray, table: Table, plain: Start) -> Start:
+    low, high = np.quantile(X, _BULK, axis=0)
+    margin = _BULK_MARGIN * (high - low)
+    clipped = np.clip(X, low - margin, high + margin)
+    metric, tame = as_table(clipped / _spreads(X)), as_table(clipped, centre=table.centre)
+    return {**plain, "metric": metric, "tame": tame}
 
 # %% ../../nbs/bayes/13_mixture.ipynb #25a11d46
 def _estimate(draws: Parameters) -> Parameters:
@@ -80,33 +99,43 @@ class _Solution(NamedTuple):
     posterior: Posterior | None = None
 
 # %% ../../nbs/bayes/13_mixture.ipynb #292b131e
-def _chain_options(settings: dict[str, Any]) -> dict[str, Any]:
-    least = {"n_chains": 1, "n_warmup": 0, "n_draws": 8, "max_draws": 8}
-    counts = {name: check_integer(name, settings[name], minimum=n) for name, n in least.items()}
-    return counts | {name: settings[name] for name in ("sampler", "keep_adapting")}
+def _budget(settings: "MSTMixture") -> Budget:
+    return {
+        "n_warmup": check_integer("n_warmup", settings.n_warmup, minimum=0),
+        "n_draws": check_integer("n_draws", settings.n_draws, minimum=MIN_DRAWS),
+        "max_draws": check_integer("max_draws", settings.max_draws, minimum=MIN_DRAWS),
+        "keep_adapting": settings.keep_adapting,
+    }
 
 
 def _generator(random_state: int | np.random.RandomState | None) -> np.random.Generator:
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 # %% ../../nbs/bayes/13_mixture.ipynb #ce70db6f
-def _solve(inner: np.ndarray, dof: float | None, settings: dict[str, Any]) -> _Solution:
-    options, n_init = _chain_options(settings), check_integer("n_init", settings["n_init"])
-    table, model = as_table(inner), {"floor": settings["variance_floor"], "dof": dof}
-    starts = ([model | _robust_start(inner, table), model] * n_init)[:n_init]
-    given = table, settings["n_components"], _generator(settings["random_state"]), starts
-    if check_choice("inference", settings["inference"], ("converged", "em")) == "em":
+def _solve(inner: np.ndarray, dof: float | None, settings: "MSTMixture") -> _Solution:
+    n_chains, budget = check_integer("n_chains", settings.n_chains), _budget(settings)
+    n_init, table = check_integer("n_init", settings.n_init), as_table(inner)
+    plain: Start = {"floor": settings.variance_floor, "dof": dof}
+    robust = _robust_start(inner, table, plain)
+    starts = [plain if turn % 2 else robust for turn in range(n_init)]
+    given = table, settings.n_components, _generator(settings.random_state), starts
+    if check_choice("inference", settings.inference, ("converged", "em")) == "em":
         mode = canonical(find_optima(*given)[0].mode)
         return _Solution(mode, mode, mode)
+    n_jobs = count_workers(settings.n_jobs)
     posterior, mode, _ = sample_posterior(
-        *given, n_jobs=count_workers(settings["n_jobs"]), **options
+        *given, n_chains=n_chains, sampler=settings.sampler, n_jobs=n_jobs, **budget
     )
-    return _Solution(_estimate(posterior.best()), posterior.best(200), mode, posterior)
+    draws = posterior.best(MAX_AVERAGED_DRAWS)
+    return _Solution(_estimate(posterior.best()), draws, mode, posterior)
 
 # %% ../../nbs/bayes/13_mixture.ipynb #3ca3e1da
 def _datasets(inner: Posterior, units: _Units, n: int) -> tuple["xarray.Dataset", "xarray.Dataset"]:
-    outer = Posterior(units.outward(inner.draws), inner.statistics.copy(), inner.verdict)
-    outer.statistics[..., :2] -= n * units.log_volume
+    statistics, shift = inner.statistics, n * units.log_volume
+    statistics = statistics._replace(
+        lp=statistics.lp - shift, data_log_likelihood=statistics.data_log_likelihood - shift
+    )
+    outer = replace(inner, draws=units.outward(inner.draws), statistics=statistics)
     return outer.dataset(), outer.sample_stats()
 
 
@@ -120,7 +149,8 @@ def _simulate(
     mixture: Parameters, scale: np.ndarray, n: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     counts = rng.multinomial(n, mixture.weights)
-    parts = zip(counts, mixture.means / scale, *mixture[2:], strict=True)
+    _, means, axes, eigenvalues, dof = mixture
+    parts = zip(counts, means / scale, axes, eigenvalues, dof, strict=True)
     rows = np.vstack([mst_sample(*part, seed=rng) for part in parts]) * scale
     return rows, np.repeat(np.arange(len(counts)), counts)
 
@@ -133,7 +163,7 @@ class MSTMixture(DensityMixin, BaseEstimator):
     n_components : the number of components, K.
     family : "mst" or "gaussian".
     inference : "converged" samples the posterior, of up to 64 columns; "em" only finds a mode.
-    sampler : "informed" adds a Hamiltonian move to DRAM; "dram" is DRAM alone, as in the paper.
+    sampler : "informed" is mostly Hamiltonian moves; "dram" is DRAM alone, as in the paper.
     n_chains, n_init : each chain starts from the best of `n_init` EM optima of its own.
     n_warmup, n_draws, max_draws : sweeps per chain. A round warms up and draws; the draws double
         from `n_draws` until the chains converge, settle in different modes, or reach `max_draws`.
@@ -184,7 +214,7 @@ class MSTMixture(DensityMixin, BaseEstimator):
         rows = validate_data(self, X, dtype=np.float64)
         dof = check_model(len(rows), self.n_components, self.family, self.variance_floor, self.dof)
         self._units = units = _Units.of(rows)
-        self._solution = _solve(units.inward(rows), dof, self.get_params())
+        self._solution = _solve(units.inward(rows), dof, self)
         self.scale_, self.converged_, self.verdict_ = units.scale, False, None
         if posterior := self._solution.posterior:
             self.posterior_, self.sample_stats_ = _datasets(posterior, units, len(rows))
@@ -204,8 +234,8 @@ class MSTMixture(DensityMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Each component's probability (n, K), averaged over draws from the best mode."""
-        shares = predict(self._inward(X), self._solution.draws).responsibilities.astype(float)
-        return shares / shares.sum(axis=1, keepdims=True)
+        rows = predict(self._inward(X), self._solution.draws).responsibilities.astype(float)
+        return rows / rows.sum(axis=1, keepdims=True)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The most probable component (n,) of each row."""

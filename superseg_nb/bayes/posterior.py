@@ -18,6 +18,9 @@ from ..core.compile import kernel
 from ..core.vecmath import fast_log
 
 # %% ../../nbs/bayes/06_posterior.ipynb #007b26ad
+_MARGIN = 10
+
+
 class Prior(NamedTuple):
     """The priors' settings. `dof` is the value at which it is held, or 0 if it is learnt.
 
@@ -36,7 +39,7 @@ class Prior(NamedTuple):
     @classmethod
     def over(cls, low: np.ndarray, high: np.ndarray, floor: float, dof: float | None) -> "Prior":
         """The default priors for data in the box from `low` (d,) to `high` (d,)."""
-        squares = (high - low) ** 2 + 10 * floor
+        squares = (high - low) ** 2 + _MARGIN * floor
         a, b = np.triu_indices(len(low), 1)
         sizes = math.sqrt(squares.max()), float(floor), float(squares.sum())
         return cls((low + high) / 2, *sizes, float(dof or 0), b - a - 1.0)
@@ -59,7 +62,7 @@ class Prior(NamedTuple):
 # %% ../../nbs/bayes/06_posterior.ipynb #512e63b0
 @kernel(forceinline=True)
 def _cos_sin(angle: float) -> tuple[float, float]:
-    """Within 1e-10 for angles up to a right angle, from Lambert's fraction for tan(angle / 2)."""
+    """Cosine and sine, within 1e-10 up to a right angle, by Lambert's fraction for the tangent."""
     square = angle * angle / 4
     rise = angle / 2 * (10395 + square * (21 * square - 1260))
     run = 10395 + square * (square * (210 - square) - 4725)
@@ -116,9 +119,8 @@ def pack(mixture: Parameters, k: int, frame: np.ndarray, prior: Prior, vector: n
         vector[j] = 0.0
         for i in range(d):
             vector[j] += frame[i, j] * mixture.means[k, i]
-        fraction = min(
-            max(math.log(mixture.eigenvalues[k, j] / prior.floor) / span, 1e-15), 1 - 1e-15
-        )
+        fraction = math.log(mixture.eigenvalues[k, j] / prior.floor) / span
+        fraction = min(max(fraction, 1e-15), 1 - 1e-15)  # keeps the logit finite
         vector[d + j] = math.log(fraction / (1 - fraction))
         if not prior.dof:
             vector[2 * d + j] = math.log(mixture.dof[k, j] - 1)
@@ -136,10 +138,8 @@ def unpack(
         for i in range(d):
             mean += frame[j, i] * vector[i]
         fraction = 1 / (1 + math.exp(-vector[d + j]))
-        mixture.means[k, j], mixture.eigenvalues[k, j] = (
-            mean,
-            prior.floor * math.exp(span * fraction),
-        )
+        mixture.means[k, j] = mean
+        mixture.eigenvalues[k, j] = prior.floor * math.exp(span * fraction)
         total -= ((mean - prior.centre[j]) / prior.spread) ** 2 / 2
         jacobian *= 1e3 * fraction * (1 - fraction)  # the constant keeps a long product in range
         if not prior.dof:
@@ -148,6 +148,9 @@ def unpack(
     return total + math.log(jacobian)
 
 # %% ../../nbs/bayes/06_posterior.ipynb #91403eda
+_LOGIT_PRECISION, _ANGLE_PRECISION = 0.7, 4
+
+
 def information(mixture: Parameters, n: float, prior: Prior) -> np.ndarray:
     """Approximate posterior precisions (K, p) of the components' vectors, from `n` rows."""
     count, scales, dof = n * mixture.weights[:, None], mixture.eigenvalues, mixture.dof
@@ -156,10 +159,12 @@ def information(mixture: Parameters, n: float, prior: Prior) -> np.ndarray:
     a, b = np.triu_indices(scales.shape[1], 1)
     ratio, excess = scales[:, a] / scales[:, b], 1 + 2 / np.maximum(dof - 2, 1)
     turning = tails[:, b] * excess[:, a] * ratio + tails[:, a] * excess[:, b] / ratio - 2
+    logit_slope = span * fraction * (1 - fraction)
     parts = [
         count * tails / scales + prior.spread**-2,
-        count * (1 - 3 / (dof + 3)) / 2 * (span * fraction * (1 - fraction)) ** 2 + 0.7,
-        *([] if prior.dof else [dof_information.py_func(count, dof)]),
-        count * np.maximum(turning, 0) + 4,
+        count * (1 - 3 / (dof + 3)) / 2 * logit_slope**2 + _LOGIT_PRECISION,
     ]
+    if not prior.dof:
+        parts.append(dof_information.py_func(count, dof))
+    parts.append(count * np.maximum(turning, 0) + _ANGLE_PRECISION)
     return np.concatenate(parts, axis=1)
