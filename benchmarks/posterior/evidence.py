@@ -97,7 +97,7 @@ def agreement() -> None:
     save("posterior_agreement", summary.assign(quantities=cases.size()).reset_index(), "%.2f")
 
 
-def shares(modes: pd.DataFrame) -> dict[str, str]:
+def summarise(modes: pd.DataFrame) -> dict[str, str]:
     """How often each verdict was given, and how the chains mixed within the modes they found."""
     best = modes[modes["mode"] == 1]
     split = best[best["verdict"] == "different modes"]
@@ -111,20 +111,23 @@ def shares(modes: pd.DataFrame) -> dict[str, str]:
 
 
 def verdicts(bsds500: Path) -> None:
-    """Every mode found on the first twenty validation photographs, and a summary for each K."""
+    """The informed sampler's modes on twenty validation photographs, and a summary for each K."""
     rows = []
     for sample in load_dataset(bsds500, split="val")[:20]:
         table = paper_table(prepare(read_image(sample.image), compact=True))
         for k in (4, 6):
             began = time.process_time()
-            verdict = fit_mixture(table, k, inference="converged").posterior.verdict
+            fit = fit_mixture(table, k, inference="converged", sampler="informed")
+            verdict = fit.posterior.verdict
             case = {"photograph": sample.image.stem, "K": k, "verdict": verdict.status}
             case["cpu_seconds"] = time.process_time() - began
             for number, mode in enumerate(verdict.modes, 1):
                 found = mode._asdict() | {"chains": len(mode.chains)}
                 rows.append(case | {"draws": verdict.n_draws, "mode": number} | found)
     save("posterior_modes", modes := pd.DataFrame(rows), "%.5g")
-    save("posterior_verdicts", pd.DataFrame({"K": k} | shares(of) for k, of in modes.groupby("K")))
+    save(
+        "posterior_verdicts", pd.DataFrame({"K": k} | summarise(of) for k, of in modes.groupby("K"))
+    )
 
 
 def main() -> None:
