@@ -1,42 +1,57 @@
 """The site's reference pages, written from the code so that they cannot fall behind it."""
 
 import argparse
+import ast
 import functools
 import importlib
 import inspect
 import os
 import pkgutil
 import re
+import textwrap
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
-
-from numpy.typing import ArrayLike
 
 import superseg_nb
 from superseg_nb.cli.options import build_parser
 
 
-def plain(annotated: str) -> str:
-    """Text with types as they were written, not as Python expands them."""
-    annotated = annotated.replace(inspect.formatannotation(ArrayLike), "ArrayLike")
-    return re.sub(r"\b(superseg_nb|collections|typing|pathlib|numpy)(\.\w+)*\.", "", annotated)
+class Verbatim(str):
+    """Text that a signature shows as it stands."""
+
+    def __repr__(self) -> str:
+        return re.sub(r"^'(.*)'$", r"\1", self)
+
+
+def types_as_written(thing: Any) -> dict[str, Verbatim]:
+    """The annotations of a function, or of a class's fields and `__init__`, from their source."""
+    found = {}
+    for part in reversed(thing.__mro__) if inspect.isclass(thing) else [thing]:
+        if part.__module__.startswith("superseg_nb"):
+            (top,) = ast.parse(textwrap.dedent(inspect.getsource(part))).body
+            for node in top.body if isinstance(top, ast.ClassDef) else [top]:
+                if isinstance(node, ast.AnnAssign):
+                    found[node.target.id] = node.annotation
+                elif isinstance(node, ast.FunctionDef) and (node is top or node.name == "__init__"):
+                    arguments = (each for each in ast.walk(node.args) if isinstance(each, ast.arg))
+                    found |= {each.arg: each.annotation for each in arguments}
+                    found["return"] = node.returns if node is top else None
+    return {name: Verbatim(ast.unparse(node)) for name, node in found.items() if node}
 
 
 def signature(name: str, thing: Any) -> str:
     """`name(...)` with types and defaults, one parameter to a line when it is long."""
-    found = inspect.signature(thing)
-    parameters = [each for each in found.parameters.values() if each.name not in ("self", "cls")]
-    parts = [plain(str(each)) for each in parameters]
+    types, found = types_as_written(thing), inspect.signature(thing).parameters.values()
+    parameters = [each for each in found if each.name not in ("self", "cls")]
+    parts = [str(each.replace(annotation=types.get(each.name, each.empty))) for each in parameters]
     kinds = [each.kind for each in parameters]
     if inspect.Parameter.KEYWORD_ONLY in kinds and inspect.Parameter.VAR_POSITIONAL not in kinds:
         parts.insert(kinds.index(inspect.Parameter.KEYWORD_ONLY), "*")
-    returns = inspect.formatannotation(found.return_annotation)
-    untold = inspect.isclass(thing) or found.return_annotation is found.empty
     inside = ", ".join(parts)
     if len(name + inside) > 70:
         inside = "".join(f"\n    {part}," for part in parts) + "\n"
-    return f"{name}({inside})" + ("" if untold else f" -> {plain(returns)}")
+    return f"{name}({inside})" + (f" -> {types['return']!r}" if "return" in types else "")
 
 
 def members(owner: type) -> Iterator[tuple[str, Any]]:
@@ -60,7 +75,7 @@ def entry(name: str, thing: Any, level: int) -> str:
     """A heading, signature and docstring; for a class, its members' too."""
     thing = getattr(thing, "py_func", thing)
     text = f"{'#' * level} `{name}`\n\n"
-    if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, Exception)):
+    if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, Exception | dict)):
         text += f"```python\n{signature(name, thing)}\n```\n\n"
     text += f"{as_markdown(inspect.getdoc(thing) or '')}\n\n"
     for member_name, member in members(thing) if inspect.isclass(thing) else ():
@@ -95,7 +110,8 @@ def modules_page() -> str:
         text += f"## {found.name.partition('.')[2]}\n\n{module.__doc__} {source_link(module)}"
         for name in module.__all__:
             thing = getattr(module, name)
-            if callable(thing) and getattr(thing, "__module__", None) == module.__name__:
+            is_defined = inspect.isclass(thing) or inspect.isfunction(inspect.unwrap(thing))
+            if is_defined and getattr(thing, "__module__", None) == module.__name__:
                 text += entry(name, thing, 4)
     return text
 

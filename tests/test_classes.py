@@ -18,13 +18,20 @@ def classes_of(picture, *, features=None, mask=None, **options):
     return segment_classes(prepare(as_image(picture, mask=mask), features=features), **options)
 
 
-def test_the_true_number_of_classes_is_found():
-    right = [
-        judge(classes_of(picture, inference="em"), truth)["right_count"]
-        for options in PHANTOMS.values()
-        for picture, truth in (phantom(k, seed=k, **options) for k in (2, 3, 5))
-    ]
-    assert np.mean(right) > 0.85
+@pytest.mark.parametrize("kind", PHANTOMS)
+def test_the_true_number_of_classes_is_found(kind):
+    # The manual states that these two kinds are often miscounted when they have five classes.
+    most = 4 if kind in ("speckle", "JPEG 85 and rare class") else 5
+    for count in (2, 3, most):
+        picture, truth = phantom(count, seed=count, **PHANTOMS[kind])
+        verdict = judge(classes_of(picture, inference="em"), truth)
+        assert verdict["right_count"] and verdict["accuracy"] > 0.88, count
+
+
+def test_a_missing_class_is_judged_wrong():
+    picture, truth = phantom(3, seed=3)
+    verdict = judge(classes_of(picture, n_components=2, inference="em"), truth)
+    assert not verdict["right_count"] and verdict["accuracy"] < 0.88 and verdict["coverage"] < 0.7
 
 
 @pytest.mark.parametrize("bands", [1, 3, 8])

@@ -94,20 +94,22 @@ def test_the_manual_shows_the_committed_tables():
     assert refresh(tampered) != tampered
 
 
-def test_berkeleys_scores_for_gpb_were_recomputed_to_the_last_digit():
-    table = pd.read_csv(ROOT / "docs/results/paper_table_2.csv").set_index(["name", "summary"])
-    found = table.loc["gPb-owt-ucm"].loc[["ODS", "OIS"], ["pri", "voi", "covering"]].to_numpy()
-    assert found.tolist() == [[0.827263, 1.68955, 0.588372], [0.855517, 1.47504, 0.646755]]
+def gpb_in_the_manual(name):
+    table = pd.read_csv(ROOT / f"docs/results/{name}.csv", index_col=[0, 1])
+    return table.loc["gPb-owt-ucm"].loc[["ODS", "OIS"], ["pri", "voi", "covering"]].to_numpy()
 
 
 @pytest.mark.slow
-def test_gpb_on_the_whole_test_split(bsds500):
+def test_gpb_on_the_whole_test_split_is_as_berkeley_and_the_manual_have_it(bsds500):
     sweep = evaluate(bsds500, labels=bsds500 / "ucm2", progress=False).sweep
     ranks, cover = (
         np.loadtxt(bsds500 / f"ucm2/test_eval/eval_{n}.txt") for n in ("RI_VOI", "cover")
     )
-    found = np.transpose([sweep.ods(), sweep.ois()]).ravel()
-    assert [f"{v:g}" for v in found] == [f"{v:g}" for v in (*ranks[[1, 2, 4, 5]], *cover[1:3])]
+    found = np.array([sweep.ods(), sweep.ois()])
+    berkeleys = (*ranks[[1, 2, 4, 5]], *cover[1:3])
+    assert [f"{v:g}" for v in found.T.ravel()] == [f"{v:g}" for v in berkeleys]
+    for name in ("paper_table_2", "consensus_bsds500"):
+        assert np.allclose(gpb_in_the_manual(name), found, rtol=1e-5)
 
 
 def test_a_trained_selector_is_the_one_that_gets_used(study, tmp_path, monkeypatch):

@@ -179,13 +179,13 @@ def test_the_default_method_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
-@pytest.mark.parametrize("side", [600, 1100])
-def test_a_shrunk_image_spends_no_region_on_a_speck(side):
+@pytest.mark.parametrize(("side", "least_pri"), [(600, 0.83), (1500, 0.85)])
+def test_a_shrunk_image_spends_no_region_on_a_speck(side, least_pri):
     found = []
     for pixels, truth in (make_scene("mosaic", seed=seed) for seed in range(4)):
         labels = ss.segment(transform.resize(pixels, (side, side), order=3), n_segments=5).labels
         found.append(ss.scores(labels, [transform.resize(truth, (side, side), order=0)]).pri)
-    assert np.mean(found) > 0.82
+    assert np.mean(found) > 0.9 and min(found) > least_pri
     photo = ss.segment(transform.resize(data.coffee(), (side, 3 * side // 2), order=3))
     for labels in (photo.labels, photo.cut(n_segments=5)):
         assert np.bincount(labels.ravel())[1:].min() > labels.size / 5000
@@ -197,4 +197,4 @@ def test_small_blurred_objects_are_kept_with_any_number_of_superpixels(n_superpi
     nuclei = np.hypot(y % 80 - 37, x % 60 - 26) < 8
     slide = rng.poisson(ndimage.gaussian_filter(150.0 * nuclei, 1.5) + 10)
     labels = ss.segment(slide, n_superpixels=n_superpixels).labels
-    assert len(set(labels[37::80, 26::60].ravel()) - {1}) >= 46 and labels.max() < 55
+    assert len(set(labels[37::80, 26::60].ravel()) - {1}) == 48 and labels.max() < 55

@@ -225,7 +225,7 @@ def diagnose(
     from superseg_nb.bayes.diagnostics import plot_diagnostics
 
     figures = plot_diagnostics(posterior.dataset())
-    text = f"{posterior.verdict}\nSampler: {describe_sampler(options.get('sampler'))}.\n"
+    text = f"{posterior.verdict}\nSampler: {describe_sampler(posterior.sampler)}.\n"
     writers = {path: figures[path.name.split(".")[-2]].savefig for path in plots}
     others = {verdict: lambda path: path.write_text(text), summary: _summaries(posterior).to_csv}
     write_together(others | writers, overwrite=overwrite)

@@ -8,6 +8,7 @@ __all__ = ['OURS', 'METHODS', 'summarise', 'Evaluation', 'evaluate']
 # %% ../../nbs/evaluation/04_benchmark.ipynb #c9d54b46
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -170,7 +171,7 @@ def evaluate(
     method: str | None = None,
     labels: str | Path | None = None,
     limit: int | None = None,
-    cache: str | Path | None = None,
+    cache: str | os.PathLike[str] | None = None,
     n_jobs: int = -1,
     scheduler: str | None = None,
     progress: bool = True,
