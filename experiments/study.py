@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from experiments.fields import field_samples
 from experiments.tables import Row
 from superseg_nb.core.runner import Running
 from superseg_nb.evaluation.datasets import SPLITS, Sample, load_dataset
@@ -67,6 +68,12 @@ class Study:
     def samples(self, split: str) -> list[Sample]:
         """The images of a split."""
         return load_dataset(self.dataset, split=split)[: self.limit]
+
+    def fields(self, name: str) -> list[Sample]:
+        """The images of one of the real sets, in the folder that `SUPERSEG_FIELDS` names."""
+        if not (folder := os.environ.get("SUPERSEG_FIELDS")):
+            raise ValueError("set SUPERSEG_FIELDS to the folder of the real sets")
+        return field_samples(Path(folder), name)[: self.limit]
 
     def variant(self, **changes: Any) -> Variant:
         """The paper's method as the settings have it, with `changes`."""

@@ -22,3 +22,13 @@ def bsds500():
 @pytest.fixture(scope="session")
 def sample_files():
     return folder_from("SUPERSEG_IMAGES", "a folder of image files with an expected.json")
+
+
+@pytest.fixture(scope="session")
+def fields():
+    return folder_from("SUPERSEG_FIELDS", "the folder of the real sets, such as superalloy/")
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return folder_from("SUPERSEG_CASES", "the folder of small hard inputs, such as crack.png")
