@@ -17,7 +17,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # for the experiments
 
-from experiments import ablation, consensus, paper
+from experiments import ablation, consensus, fields_regions, paper
 from experiments.study import Study
 from experiments.tables import Row, read_table
 from superseg_nb.core.store import atomic_path
@@ -34,6 +34,8 @@ CONSENSUS = (
 EXPERIMENTS: dict[str, Callable[[Study], Iterable[Row]]] = {
     **{f"paper_{name}": experiment for name, experiment in paper.EXPERIMENTS.items()},
     **{f"consensus_{each.__name__}": each for each in (*CONSENSUS, ablation.ablation)},
+    "consensus_superpixels": fields_regions.superpixels,
+    "fields_regions": fields_regions.regions,
 }
 
 

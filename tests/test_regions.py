@@ -16,7 +16,7 @@ from superseg_nb.methods.consensus.appearance import appearance
 from superseg_nb.methods.consensus.cues import border_cues
 from superseg_nb.methods.consensus.evidence import _paths
 from superseg_nb.methods.consensus.perceptron import MultilayerPerceptron
-from superseg_nb.methods.consensus.uncertainty import PLAUSIBLE_LEVELS, uncertainty
+from superseg_nb.graph.uncertainty import PLAUSIBLE_LEVELS, uncertainty
 from superseg_nb.superpixels.adjacency import adjacency
 
 seeds = st.integers(0, 2**32 - 1)

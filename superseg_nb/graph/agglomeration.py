@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['EDGE_BITS', 'EDGE_MASK', 'LENGTH', 'WEIGHTED', 'PARENT', 'FIRST_END', 'MET_BY', 'MET_AT', 'ROUNDING', 'LARGE_AREA',
-           'SIZE_POWER', 'average_linkage', 'cophenetic_levels']
+           'SIZE_POWER', 'cost_bits', 'set_cost', 'link_ends', 'splice', 'tournament', 'average_linkage',
+           'cophenetic_levels']
 
 # %% ../../nbs/graph/02_agglomeration.ipynb #f9f8a200
 import numpy as np
@@ -19,16 +20,16 @@ EDGE_MASK = 2**EDGE_BITS - 1
 
 
 @kernel
-def _bits(cost: float) -> int:
+def cost_bits(cost: float) -> int:
     """The bits of a float32, which are in the same order as positive numbers are."""
     return int(np.float32(abs(cost)).view(np.int32))
 
 
 @kernel
-def _enter(tree: np.ndarray, edge: int, cost: float) -> None:
+def set_cost(tree: np.ndarray, edge: int, cost: float) -> None:
     """Set an edge's cost, and replay its path to the root."""
     node = len(tree) // 2 + edge
-    tree[node] = _bits(cost) << EDGE_BITS | edge
+    tree[node] = cost_bits(cost) << EDGE_BITS | edge
     while node > 1:
         tree[node >> 1] = min(tree[node], tree[node ^ 1])
         node >>= 1
@@ -39,7 +40,17 @@ PARENT, FIRST_END, MET_BY, MET_AT = 0, 1, 2, 3  # the rows of `nodes`
 
 
 @kernel
-def _splice(
+def link_ends(ends: np.ndarray, links: np.ndarray, nodes: np.ndarray) -> None:
+    """Make each node a region of its own, with a linked list of its borders' ends."""
+    parent, head = nodes[PARENT], nodes[FIRST_END]
+    for node in range(len(parent)):
+        parent[node] = node
+    for end in range(len(ends)):
+        links[end], head[ends[end]] = head[ends[end]], end
+
+
+@kernel
+def splice(
     keep: int,
     gone: int,
     ends: np.ndarray,
@@ -62,9 +73,9 @@ def _splice(
                     sums[twin, LENGTH] += sums[edge, LENGTH]
                     sums[twin, WEIGHTED] += sums[edge, WEIGHTED]
                     sums[edge, LENGTH] = 0
-                    _enter(tree, edge, np.inf)
+                    set_cost(tree, edge, np.inf)
                     mean = sums[twin, WEIGHTED] / sums[twin, LENGTH]
-                    _enter(tree, twin, mean * min(discounts[keep], discounts[other]))
+                    set_cost(tree, twin, mean * min(discounts[keep], discounts[other]))
                 else:
                     met_by[other], met_at[other] = gone, edge
                     links[end], joined = joined, int(end)
@@ -89,31 +100,31 @@ def _agglomerate(
     levels: np.ndarray,
 ) -> int:
     """Merge up to the cost `limit`; fill in the edges `merged` and their `levels`; count them."""
-    parent, head = nodes[PARENT], nodes[FIRST_END]
+    link_ends(ends, links, nodes)
+    parent = nodes[PARENT]
     discounts, count, level = np.empty(len(sizes)), 0, 0.0
     for node in range(len(sizes)):
-        parent[node], discounts[node] = node, min(sizes[node], 1.0) ** power
-    for end in range(len(ends)):
-        links[end], head[ends[end]] = head[ends[end]], end
+        discounts[node] = min(sizes[node], 1.0) ** power
     while tree[1] >> EDGE_BITS <= limit:
         edge = tree[1] & EDGE_MASK
         keep = find_root(parent, np.int64(ends[2 * edge]))
         gone = find_root(parent, np.int64(ends[2 * edge + 1]))
         cost = sums[edge, WEIGHTED] / sums[edge, LENGTH] * min(discounts[keep], discounts[gone])
-        if _bits(cost) > (tree[1] >> EDGE_BITS) + ROUNDING:
-            _enter(tree, edge, cost)
+        if cost_bits(cost) > (tree[1] >> EDGE_BITS) + ROUNDING:
+            set_cost(tree, edge, cost)
             continue
         level = max(level, cost)
         merged[count], levels[count], sums[edge, LENGTH] = edge, level, 0
-        _enter(tree, edge, np.inf)
+        set_cost(tree, edge, np.inf)
         sizes[keep] += sizes[gone]
         discounts[keep] = min(sizes[keep], 1.0) ** power
-        _splice(keep, gone, ends, links, nodes, sums, discounts, tree)
+        splice(keep, gone, ends, links, nodes, sums, discounts, tree)
         count += 1
     return count
 
 # %% ../../nbs/graph/02_agglomeration.ipynb #151ebcbf
-def _tournament(costs: np.ndarray) -> np.ndarray:
+def tournament(costs: np.ndarray) -> np.ndarray:
+    """The tree in which edge e has `costs[e]`."""
     leaves = np.full(1 << len(costs).bit_length(), np.inf, np.float32)
     leaves[: len(costs)] = np.abs(costs)  # -0.0 would sort first, and as a negative number
     rounds = [leaves.view(np.int32).astype(np.int64) << EDGE_BITS | np.arange(len(leaves))]
@@ -137,13 +148,13 @@ def average_linkage(
     """Merge regions of `areas` (n; shares) across `pairs` (E×2), up to the cost `limit`."""
     n, sizes = len(areas), areas.astype(np.float64) / LARGE_AREA
     first, second = pairs.T
-    tree = _tournament(probabilities * np.minimum(sizes[first], sizes[second]).clip(0, 1) ** power)
+    tree = tournament(probabilities * np.minimum(sizes[first], sizes[second]).clip(0, 1) ** power)
     ends = np.array(pairs, np.int32).reshape(-1)
     links, nodes = np.empty_like(ends), np.full((4, n), -1, np.int32)
     sums = np.column_stack([lengths, lengths * probabilities.astype(np.float64)])
     merged, levels = np.empty(n, np.intp), np.empty(n)
     count = _agglomerate(
-        ends, links, nodes, sums, sizes, float(power), _bits(float(limit)), tree, merged, levels
+        ends, links, nodes, sums, sizes, float(power), cost_bits(float(limit)), tree, merged, levels
     )
     return Hierarchy(pairs[merged[:count]], levels[:count].clip(0, 1).astype(np.float32), n)
 

@@ -17,6 +17,7 @@ from ..core.image import Image
 from ..core.threads import count_workers, one_blas_thread
 from ..core.validation import check_choice, check_integer
 from ..io.read import ImageSource, MaskSource, load_image
+from ..methods.consensus.coarsen import superpixels_for
 from ..methods.consensus.method import segment_consensus
 from .scene import prepare
 from ..results.result import Result
@@ -26,6 +27,8 @@ class MethodOptions(TypedDict, total=False):
     """The options of `segment` that steer a method."""
 
     n_segments: int | None
+    object_size: int | None
+    min_size: int | None
     features: ArrayLike | str | None
     n_superpixels: int | None
     inference: str | None
@@ -40,6 +43,8 @@ class MethodOptions(TypedDict, total=False):
 # %% ../../nbs/pipeline/02_segment.ipynb #21c7a794
 _OWNERS = {  # option: (its default, the methods that use it)
     "n_segments": (None, ("consensus",)),
+    "object_size": (None, ("consensus",)),
+    "min_size": (None, ("consensus",)),
     "calibrated": (True, ("consensus",)),
     "n_components": (None, ("paper", "classes")),
     "family": ("mst", ("paper", "classes")),
@@ -51,8 +56,9 @@ _CHOICES = {
     "select": ("pri", "voi", "bic"),
     "family": ("mst", "gaussian"),
 }
-_LEAST = {"n_segments": 1, "n_components": 1, "n_superpixels": 1, "radius": 0, "seed": 0}
-_OPTIONAL = ("inference", "n_segments", "n_components", "n_superpixels")
+_COUNTS = ("n_segments", "object_size", "min_size", "n_components", "n_superpixels")
+_LEAST = dict.fromkeys(_COUNTS, 1) | {"radius": 0, "seed": 0}
+_OPTIONAL = ("inference", *_COUNTS)
 
 
 def _check_values(options: MethodOptions) -> None:
@@ -82,6 +88,11 @@ def check_options(
             )
     if options.get("n_components") is not None and options.get("select", "pri") != "pri":
         raise ValueError("select chooses n_components: give one or the other")
+    if object_size := options.get("object_size"):
+        if options.get("n_segments"):
+            raise ValueError("object_size chooses n_segments: give one or the other")
+        if (options.get("min_size") or 0) > object_size:
+            raise ValueError(f"min_size must not exceed object_size={object_size}")
     if isinstance(options.get("features"), str):
         check_choice("features", options["features"], ("dinov2",))
         if method == "paper":
@@ -116,6 +127,8 @@ def segment(
     *,
     method: str = "consensus",
     n_segments: int | None = None,
+    object_size: int | None = None,
+    min_size: int | None = None,
     mask: MaskSource | None = None,
     features: ArrayLike | str | None = None,
     n_superpixels: int | None = None,
@@ -145,8 +158,11 @@ def segment(
       moves; "dram" is the paper's sampler alone. `Result.settings["sampler"]` records which ran.
     - `seed`, `n_jobs`: the labels depend on the seed, and not on the number of threads.
 
-    For "consensus": `n_segments` gives exactly that many regions, and `calibrated=False` uses
-    nothing trained. For "paper" and "classes": `n_components` is K, chosen if None, and `family`
+    For "consensus": `n_segments` gives exactly that many regions, or `object_size` as many as
+    make that their mean area in pixels, and no region is smaller than `min_size`. The number of
+    superpixels follows from these. `calibrated=False` uses nothing trained.
+
+    For "paper" and "classes": `n_components` is K, chosen if None, and `family`
     is "mst" or "gaussian". For "paper": `select` chooses K by "pri", "voi" or "bic", and `radius`
     is the disk of the morphological reconstruction.
     """
@@ -163,9 +179,17 @@ def segment(
         "n_jobs": n_jobs,
     }
     if method == "consensus":
+        sizes = {"n_segments": n_segments, "object_size": object_size, "min_size": min_size}
+        shape["n_superpixels"] = n_superpixels or superpixels_for(image.valid, **sizes)
         prepared = prepare(image, **shape, blur=True, n_jobs=n_jobs)
         result = segment_consensus(
-            prepared, n_segments=n_segments, deep=deep, calibrated=bool(calibrated), **common
+            prepared,
+            n_segments=n_segments,
+            object_size=object_size,
+            min_size=min_size,
+            deep=deep,
+            calibrated=bool(calibrated),
+            **common,
         )
     elif method == "classes":
         from superseg_nb.methods.classes.method import classify

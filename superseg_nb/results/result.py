@@ -8,7 +8,7 @@ __all__ = ['SCREEN_SIZE', 'Result', 'load_result']
 # %% ../../nbs/results/04_result.ipynb #d6ed2503
 import io
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from ..core.store import load_arrays
 from ..graph.hierarchy import Hierarchy
 from ..io.plot import overlay, plot_panels, thin
 from ..io.write import encode_png
+from .cuts import cut_of
 from .maps import paint
 from .outputs import FORMAT, find_result, save_result
 from .segmentation import Maps, Segmentation
@@ -71,6 +72,40 @@ class Result(Segmentation):
         panels = _for_screen(self.picture), self._preview(), _uncertainty_on_screen(self)
         n_classes = int(self.atom_labels.max()) if self.has_classes else 0
         return plot_panels(*panels, title=self.summary, n_classes=n_classes)
+
+    def at(
+        self,
+        *,
+        n_segments: int | None = None,
+        level: float | None = None,
+        object_size: int | None = None,
+    ) -> "Result":
+        """The whole result at another cut, with its own labels, uncertainty and table.
+
+        Give one of: the number of regions, a `level` in [0, 1] at which 0.5 is the default cut, or
+        the regions' mean area in pixels. Nothing is measured again, and `min_size` still holds.
+        """
+        if sum(each is not None for each in (n_segments, level, object_size)) != 1:
+            raise TypeError("give one of n_segments, level and object_size")
+        cut = cut_of(
+            self._hierarchy("at"),
+            self.atom_areas,
+            self.pairs,
+            self.pair_boundary,
+            n_segments=n_segments,
+            level=level,
+            object_size=object_size,
+            min_size=self.settings.get("min_size"),
+        )
+        asked = {
+            "n_segments": None if n_segments is None else int(n_segments),
+            "level": None if level is None else float(level),
+            "object_size": None if object_size is None else int(object_size),
+        }
+        result = replace(self, settings=self.settings | asked, **cut._asdict())
+        for name in {"picture", "atom_measures", "origin"} & vars(self).keys():
+            setattr(result, name, getattr(self, name))  # all that a loaded result has of its image
+        return result
 
     def save(
         self, folder: str | os.PathLike[str], *, stem: str | None = None, overwrite: bool = False

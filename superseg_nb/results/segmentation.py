@@ -106,12 +106,15 @@ class Partition(Maps):
         sums, _ = measure_atoms(self.atoms, no_bands, len(self.atom_labels))
         return sums[:, AREA]
 
-    def cut(self, *, n_segments: int | None = None, level: float | None = None) -> np.ndarray:
-        """int32 H×W labels with exactly `n_segments` regions, or at a `level` in [0, 1]."""
+    def _hierarchy(self, name: str) -> Hierarchy:
         if self.hierarchy is None:
             method = self.settings.get("method")
-            raise ValueError(f"cut belongs to method='consensus'; method={method!r} has one level")
-        groups = self.hierarchy.cut(n_segments=n_segments, level=level)
+            raise ValueError(f"{name} belongs to method='consensus'; {method!r} has one level")
+        return self.hierarchy
+
+    def cut(self, *, n_segments: int | None = None, level: float | None = None) -> np.ndarray:
+        """int32 H×W labels with exactly `n_segments` regions, or at a `level` in [0, 1]."""
+        groups = self._hierarchy("cut").cut(n_segments=n_segments, level=level)
         return paint(self.atoms, rank_by_area(groups, self.atom_areas))
 
     def _mixture(self, name: str) -> np.ndarray:
