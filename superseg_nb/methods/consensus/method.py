@@ -26,7 +26,7 @@ from superseg_nb.methods.consensus.refine import (
     with_homogeneous_parts,
     with_lines,
 )
-from .scale import count_parts, is_one_texture
+from .scale import count_parts, kind_of_picture, without_noise
 from ...results.cuts import cut_of
 from ...results.result import Result
 from ...superpixels.prepared import PreparedImage
@@ -49,15 +49,17 @@ def _hierarchy(
         coarse.image.pixels.shape[2],
     )
     regions = hierarchy.cut(level=DEFAULT_LEVEL)
-    one_texture = is_one_texture(patches, graph.regions, graph.pairs, regions, n_bands=n_bands)
+    kind = kind_of_picture(patches, graph.regions, graph.pairs, regions, n_bands=n_bands)
+    if kind == "noise":
+        hierarchy = without_noise(hierarchy, patches, graph.regions, graph.pairs)
 
     inherited = patches.take(atoms.parent)._replace(areas=atoms.areas / coarse.factor**2)
     of_atoms = of_atoms or inherited
     hierarchy, boundary = on_atoms(atoms, hierarchy, graph.pairs, probabilities)
-    hierarchy = with_lines(hierarchy, pairs, of_atoms)
-    level = DEFAULT_LEVEL if one_texture else WARD_LEVEL
+    hierarchy = with_lines(hierarchy, pairs, boundary, of_atoms)
+    level = DEFAULT_LEVEL if kind == "parts" else WARD_LEVEL
     hierarchy = with_homogeneous_parts(hierarchy, pairs, boundary, of_atoms, level)
-    if one_texture:
+    if kind == "parts":
         hierarchy = centred_on(hierarchy, count_parts(hierarchy, inherited))
     return hierarchy, boundary
 

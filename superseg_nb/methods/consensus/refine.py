@@ -13,6 +13,7 @@ import numpy as np
 
 from ...features.named import take_rows
 from ...graph.agglomeration import cophenetic_levels
+from ...graph.editing import with_border_levels
 from ...graph.hierarchy import DEFAULT_LEVEL, Hierarchy, connected_groups, single_linkage
 from ...graph.rag import RegionAdjacencyGraph
 from ...graph.ward import ward_merges
@@ -53,22 +54,24 @@ def on_atoms(
     order = np.argsort(merge_numbers + boundary.astype(np.float64) / 2, kind="stable")
     return single_linkage(len(atoms.parent), atoms.graph.pairs[order], levels[order]), boundary
 
-# %% ../../../nbs/methods/consensus/12_refine.ipynb #84ce2574
+# %% ../../../nbs/methods/consensus/12_refine.ipynb #f86dfdd7
 LINE_LEVEL = 0.52
 
 
-def with_lines(hierarchy: Hierarchy, pairs: np.ndarray, patches: Patches) -> Hierarchy:
+def with_lines(
+    hierarchy: Hierarchy, pairs: np.ndarray, boundary: np.ndarray, patches: Patches
+) -> Hierarchy:
     """`hierarchy` of atoms with borders `pairs`, in whose default cut each line is a region."""
     is_line = find_lines(patches, pairs, hierarchy.cut(level=DEFAULT_LEVEL))
     if not is_line.any():
         return hierarchy
-    edges = np.r_[hierarchy.merges, pairs]  # its own merges come first, and so win ties
-    merge_numbers, levels = cophenetic_levels(hierarchy, edges)
-    n_ends_on_a_line = is_line[edges].sum(axis=1)
-    levels = np.where(n_ends_on_a_line == 1, np.maximum(levels, LINE_LEVEL), levels)
-    levels = np.where(n_ends_on_a_line == 2, np.minimum(levels, DEFAULT_LEVEL), levels)
-    order = np.argsort(merge_numbers, kind="stable")
-    return single_linkage(hierarchy.n_atoms, edges[order], levels[order])
+    pairs = pairs[np.argsort(boundary, kind="stable")]
+    first, second = is_line[pairs.T]
+    least, most = (
+        np.where(first != second, LINE_LEVEL, 0),
+        np.where(first & second, DEFAULT_LEVEL, 1),
+    )
+    return with_border_levels(hierarchy, pairs, least=least, most=most)
 
 # %% ../../../nbs/methods/consensus/12_refine.ipynb #46777b44
 WARD_LEVEL = 0.25
