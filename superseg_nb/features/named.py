@@ -21,7 +21,12 @@ def name_columns(names: Iterable[str], matrix: np.ndarray) -> FeatureTable:
 
 def as_matrix(table: FeatureTable, names: Iterable[str]) -> np.ndarray:
     """The features `names` of `table`, side by side as a float32 matrix (n, F)."""
-    return np.ascontiguousarray(np.column_stack([table[name] for name in names]), np.float32)
+    features = [table[name] for name in names]
+    if all(values.ndim == 1 for values in features):
+        matrix = np.array(features).T
+    else:
+        matrix = np.column_stack(features) if len(features) > 1 else features[0]
+    return np.ascontiguousarray(matrix, np.float32)
 
 # %% ../../nbs/features/01_named.ipynb #11f0ebc2
 def take_rows(table: FeatureTable, rows: np.ndarray, *, prefix: str = "") -> FeatureTable:

@@ -51,8 +51,11 @@ def most_regions(hierarchy: Hierarchy, areas: np.ndarray, min_size: int) -> int:
     return int(hierarchy.n_atoms - last - 1)
 
 
-def without_small(hierarchy: Hierarchy, areas: np.ndarray, min_size: int) -> Hierarchy:
-    """`hierarchy`, whose merges are between touching atoms, with no region under `min_size`."""
+def without_small(
+    hierarchy: Hierarchy, pairs: np.ndarray, areas: np.ndarray, min_size: int
+) -> Hierarchy:
+    """`hierarchy` with no region under `min_size`. One leaves by its earliest of `pairs`."""
+    hierarchy = with_border_levels(hierarchy, pairs)  # each merge now names atoms that touch
     small = _small_merges(hierarchy, areas, min_size)
     order, levels = np.argsort(~small, kind="stable"), np.where(small, 0, hierarchy.levels)
     return Hierarchy(hierarchy.merges[order], levels[order], hierarchy.n_atoms)

@@ -159,12 +159,13 @@ def segment(
     - `seed`, `n_jobs`: the labels depend on the seed, and not on the number of threads.
 
     For "consensus": `n_segments` gives exactly that many regions, or `object_size` as many as
-    make that their mean area in pixels, and no region is smaller than `min_size`. The number of
-    superpixels follows from these. `calibrated=False` uses nothing trained.
+    make that their mean area in pixels. No region is smaller than `min_size`, which is by default
+    an eighth of any `object_size`. The number of superpixels follows from these.
+    `calibrated=False` uses nothing trained.
 
-    For "paper" and "classes": `n_components` is K, chosen if None, and `family`
-    is "mst" or "gaussian". For "paper": `select` chooses K by "pri", "voi" or "bic", and `radius`
-    is the disk of the morphological reconstruction.
+    For "paper" and "classes": `n_components` is K, chosen if None, and `family` is "mst" or
+    "gaussian". For "paper": `select` chooses K by "pri", "voi" or "bic", and `radius` is the disk
+    of the morphological reconstruction.
     """
     check_options(**locals())
     image = load_image(image, mask=mask, channel_axis=channel_axis)

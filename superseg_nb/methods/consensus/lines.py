@@ -63,17 +63,20 @@ def find_lines(patches: Patches, pairs: np.ndarray, groups: np.ndarray) -> np.nd
     needed = np.maximum(OUTLIER_DEVIATIONS**2 * regions.colour_variance, LEAST_CONTRAST**2)
     is_outlier = squared_distance(patches.colours, regions.colours[groups]) > needed[groups]
 
-    strands = connected_groups(len(groups), pairs[is_outlier[pairs].all(axis=1)])
-    joined = patches.united(strands, strands.max() + 1)
+    both = pairs[np.logical_and(*is_outlier[pairs.T])]
+    if not len(both):
+        return np.zeros(len(groups), bool)
+    members, strands = np.unique(both), np.full(len(groups), -1)
+    strands[members] = connected_groups(len(members), np.searchsorted(members, both))
+    joined = patches.take(members).united(strands[members], strands.max() + 1)
     is_long = 12 * joined.place_variance > LEAST_ELONGATION * joined.areas
     if not is_long.any():
-        return is_long[strands]
+        return np.zeros(len(groups), bool)
 
     inner, outer = np.r_[pairs, pairs[:, ::-1]].T
-    beside = is_long[strands[inner]] & ~is_outlier[outer]
+    beside = np.isin(strands[inner], np.flatnonzero(is_long)) & ~is_outlier[outer]
     long, numbers = np.unique(strands[inner[beside]], return_inverse=True)
-    sides = (
-        patches.take(outer[beside])._replace(areas=np.ones(len(numbers))).united(numbers, len(long))
-    )
+    neighbours = patches.take(outer[beside])._replace(areas=np.ones(len(numbers)))
+    sides = neighbours.united(numbers, len(long))
     contrast = squared_distance(joined.colours[long], sides.colours)
     return np.isin(strands, long[contrast > SIDE_DEVIATIONS**2 * sides.colour_variance])

@@ -43,7 +43,7 @@ def _hierarchy(
     atoms, pairs = coarse.atoms, coarse.atoms.graph.pairs
     if coarse.factor > 1 and len(graph.pairs):
         graph = with_borders_of(atoms, graph)
-    hierarchy, probabilities = build_hierarchy(graph, model, n_jobs=n_jobs)
+    hierarchy, boundary = build_hierarchy(graph, model, n_jobs=n_jobs)
     patches, n_bands = (
         Patches.of(graph.regions, coarse.areas, coarse.centroids),
         coarse.image.pixels.shape[2],
@@ -54,8 +54,9 @@ def _hierarchy(
         hierarchy = without_noise(hierarchy, patches, graph.regions, graph.pairs)
 
     inherited = patches.take(atoms.parent)._replace(areas=atoms.areas / coarse.factor**2)
+    if coarse.factor > 1 or of_atoms:
+        hierarchy, boundary = on_atoms(atoms, hierarchy, graph.pairs, boundary)
     of_atoms = of_atoms or inherited
-    hierarchy, boundary = on_atoms(atoms, hierarchy, graph.pairs, probabilities)
     hierarchy = with_lines(hierarchy, pairs, boundary, of_atoms)
     level = DEFAULT_LEVEL if kind == "parts" else WARD_LEVEL
     hierarchy = with_homogeneous_parts(hierarchy, pairs, boundary, of_atoms, level)
@@ -95,7 +96,8 @@ def segment_consensus(
     hierarchy, boundary = _hierarchy(coarse, graph, model, of_atoms, n_jobs)
     atoms, boundary = prepared.atoms, boundary.astype(np.float32)
     if min_size is not None:
-        hierarchy = without_small(hierarchy, atoms.areas, min_size)
+        weakest_first = atoms.graph.pairs[np.argsort(boundary, kind="stable")]
+        hierarchy = without_small(hierarchy, weakest_first, atoms.areas, min_size)
 
     scale = {"n_segments": n_segments, "object_size": object_size, "min_size": min_size}
     cut = cut_of(hierarchy, atoms.areas, atoms.graph.pairs, boundary, **scale)

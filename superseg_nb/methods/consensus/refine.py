@@ -47,11 +47,9 @@ def on_atoms(
     """The hierarchy of `atoms` and their borders' probabilities, from those of the superpixels."""
     parents = atoms.parent[atoms.graph.pairs]
     merge_numbers, levels = cophenetic_levels(hierarchy, parents)
-    boundary = probabilities
-    if not np.array_equal(parents, pairs):
-        edges = find_pairs(pairs, parents)
-        boundary = np.where(edges < len(pairs), np.append(probabilities, 0)[edges], levels)
-    order = np.argsort(merge_numbers + boundary.astype(np.float64) / 2, kind="stable")
+    edges = find_pairs(pairs, parents)
+    boundary = np.where(edges < len(pairs), np.append(probabilities, 0)[edges], levels)
+    order = np.argsort(merge_numbers, kind="stable")
     return single_linkage(len(atoms.parent), atoms.graph.pairs[order], levels[order]), boundary
 
 # %% ../../../nbs/methods/consensus/12_refine.ipynb #f86dfdd7

@@ -12,6 +12,7 @@ import bisect
 from typing import Literal
 
 import numpy as np
+from numpy.polynomial.polynomial import polyvander
 
 from ...features.named import FeatureTable, as_matrix
 from ...graph.editing import with_border_levels
@@ -33,13 +34,12 @@ def _less_means(values: np.ndarray, areas: np.ndarray, groups: np.ndarray) -> np
 
 
 def _less_trend(values: np.ndarray, patches: Patches) -> np.ndarray:
-    places = patches.places - patches.places.mean(axis=0)
-    row, column = (places / np.abs(places).max(axis=0).clip(1)).T
-    terms = np.polynomial.legendre.legvander2d(row, column, [TREND_DEGREE] * 2)
-    degrees = np.indices((TREND_DEGREE + 1,) * 2).sum(axis=0).ravel()
-    terms = terms[:, degrees <= TREND_DEGREE]
-    weighted = terms.T * patches.areas
-    return values - terms @ np.linalg.lstsq(weighted @ terms, weighted @ values)[0]
+    places = np.array(patches.places.T, np.float64, order="C")
+    places -= places.mean(axis=1, keepdims=True)
+    rows, columns = (polyvander(x / max(np.abs(x).max(), 1), TREND_DEGREE).T for x in places)
+    terms = np.concatenate([row * columns[: len(rows) - power] for power, row in enumerate(rows)])
+    weighted = terms * patches.areas
+    return values - terms.T @ np.linalg.lstsq(weighted @ terms.T, weighted @ values)[0]
 
 
 def _squares(residuals: np.ndarray, areas: np.ndarray) -> float:
@@ -55,9 +55,9 @@ def _log_energies(looks: FeatureTable) -> np.ndarray:
     return np.log(as_matrix(looks, ENERGIES) + ENERGY_OFFSET)
 
 
-def large_scale_share(patches: Patches, looks: FeatureTable, groups: np.ndarray) -> float:
-    """How much of the variation among superpixels with these `looks` is at the frame's scale."""
-    views, areas = (patches.colours, _log_energies(looks)), patches.areas
+def large_scale_share(patches: Patches, groups: np.ndarray, *views: np.ndarray) -> float:
+    """How much of the variation among `patches` is at the frame's scale, in the best of `views`."""
+    areas = patches.areas
     by_trend = max(_explained(x, _less_trend(x, patches), areas) for x in views)
     by_regions = max(_explained(x, _less_means(x, areas, groups), areas) for x in views)
     return float(np.sqrt(by_trend * min(by_trend, by_regions)))
@@ -84,9 +84,11 @@ def kind_of_picture(
     patches: Patches, looks: FeatureTable, pairs: np.ndarray, groups: np.ndarray, *, n_bands: int
 ) -> Literal["regions", "parts", "noise"]:
     """What a picture mostly is, given its superpixels and the networks' regions `groups`."""
-    share = large_scale_share(patches, looks, groups)
     limit = PHOTOGRAPH_LIMIT if n_bands in (1, 3) else INSTRUMENT_LIMIT
     by_chance = N_TERMS * LEAST_CORRELATION_AREA / patches.areas.sum()
+    share = large_scale_share(patches, groups, patches.colours)  # which settles most photographs
+    if share < limit + by_chance:
+        share = large_scale_share(patches, groups, patches.colours, _log_energies(looks))
     if share >= limit + by_chance:
         return "regions"
     if correlation_area(patches, pairs) <= LEAST_CORRELATION_AREA:
