@@ -14,7 +14,9 @@ import numpy as np
 from ..core.compile import kernel
 from ..core.image import row_strips
 from ..core.threads import thread_map
+from .fills import MARGIN, find_fills
 from .scaling import WHITE, plain, quantise, sample_pairs, value_range
+from .tails import compress, expand, fit_knees
 
 # %% ../../nbs/superpixels/02_colour.ipynb #36cdff2d
 _FINE, _PART = 2**16 - 1, 40_000
@@ -52,7 +54,7 @@ def to_channels(intensities: np.ndarray, *, rgb: bool, n_jobs: int = 1) -> np.nd
 # %% ../../nbs/superpixels/02_colour.ipynb #0a6d1549
 LUMA = (0.299, 0.587, 0.114)
 
-# %% ../../nbs/superpixels/02_colour.ipynb #7f555bbd
+# %% ../../nbs/superpixels/02_colour.ipynb #9bc1aca4
 MAX_CHANNELS = 5
 _LEAST_SPREAD = 0.02
 _MOST_COMMON, _LEAST_COMMON = 0.95, 0.01  # bounds on the fraction of variance that counts
@@ -64,38 +66,56 @@ def _weights(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.sqrt(np.clip(common, _LEAST_COMMON, 1))
 
 
-def _principal_axes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    weights = _weights(first, second)
-    centred = (first - first.mean(axis=0)) * weights
+def _principal_axes(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    centred = (rows - rows.mean(axis=0)) * weights
     spread, axes = np.linalg.eigh(centred.T @ centred)
     spread, axes = spread[::-1][:MAX_CHANNELS], axes[:, ::-1][:, :MAX_CHANNELS]
     axes = axes[:, spread >= _LEAST_SPREAD**2 * spread[0]]
     axes = axes * np.sign(axes.sum(axis=0) + 1e-9) * weights[:, None]
     return axes / np.abs(axes[:, 0]).sum()
 
-# %% ../../nbs/superpixels/02_colour.ipynb #48e1a30c
-_OBJECT_ROWS, _MOST_REPEATS = 200, 20
-
-
+# %% ../../nbs/superpixels/02_colour.ipynb #b32bc8f3
 @dataclass(frozen=True, eq=False)
 class Scaler:
-    """How B raw bands become C planes of intensities.
+    """How B raw bands become C planes of intensities, which are red, green and blue if `rgb`.
 
-    `low` and `high` (B,) are black and white, and `projection` is B×C or None.
+    `low` and `high` (B,) are black and white, and `projection` is B×C or None. `compression` (B,)
+    is `high` over each band's knee, and 0 for a linear band; it is None if all are linear.
     """
 
     low: np.ndarray
     high: np.ndarray
     rgb: bool
     projection: np.ndarray | None = None
+    compression: np.ndarray | None = None
+
+    @property
+    def knees(self) -> np.ndarray:
+        """The raw value (B,) above which each band is logarithmic; infinite if it is linear."""
+        knees = np.full(len(self.low), np.inf)
+        if self.compression is not None:
+            np.divide(self.high, self.compression, out=knees, where=self.compression > 0)
+        return knees
+
+    @property
+    def ends(self) -> np.ndarray:
+        """Black and white (2,B) after compression, where intensities are linear between them."""
+        return compress(np.array([self.low, self.high]), self.knees)
+
+    def with_ends(self, ends: np.ndarray, knees: np.ndarray) -> "Scaler":
+        """A copy with other `ends` (2,B) and `knees` (B,)."""
+        low, high = expand(ends, knees)
+        compression = high / knees if np.isfinite(knees).any() else None
+        return replace(self, low=low, high=high, compression=compression)
 
     def transform(self, pixels: np.ndarray, *, n_jobs: int = 1) -> np.ndarray:
         """H×W×B `pixels` as C×H×W int16 intensities."""
         count = len(self.low) if self.projection is None else self.projection.shape[1]
         intensities = np.empty((count, *pixels.shape[:2]), np.int16)
+        knees, ends = self.knees, self.ends
 
         def convert(rows: slice) -> None:
-            strip = quantise(pixels[rows], self.low, self.high)
+            strip = quantise(compress(pixels[rows], knees), *ends)
             if self.projection is not None:
                 bands = strip.reshape(-1, len(self.low)).astype(np.float32)
                 strip = np.rint(bands @ self.projection).reshape(*strip.shape[:2], count)
@@ -104,18 +124,56 @@ class Scaler:
         thread_map(convert, row_strips(pixels.shape, size=2**18), n_jobs)
         return intensities
 
+# %% ../../nbs/superpixels/02_colour.ipynb #7783a43f
+_OBJECT_ROWS, _MOST_REPEATS = 200, 20
+
+
+def _projection(
+    pixels: np.ndarray, valid: np.ndarray, objects: np.ndarray, fills: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """The B×C projection of `pixels`, which keeps the rows (m,B) of `objects` and `fills` apart."""
+    repeats = min(_OBJECT_ROWS // max(len(objects), 1) + 1, _MOST_REPEATS)
+    rare = plain(objects).repeat(repeats, axis=0)
+    first, second = (
+        quantise(np.r_[side.T, rare][None], *ends)[0] for side in sample_pairs(pixels, valid)
+    )
+    rows = np.r_[first, quantise(fills[None, :_MOST_REPEATS], *ends)[0]] if len(fills) else first
+    return _principal_axes(rows, _weights(first, second)).astype(np.float32)
+
+
+def _fit_bands(pixels: np.ndarray, valid: np.ndarray, rgb: bool) -> Scaler:
+    filled = find_fills(pixels, valid, shared=rgb)
+    measured = valid & ~filled
+    knees = fit_knees(pixels, measured, shared=rgb)
+    values, fills = compress(pixels, knees), np.empty((0, len(knees)))
+    low, high, objects = value_range(values, measured, shared=rgb)
+    if filled.any():
+        fills, margin = sample_pairs(values, filled)[0].T, MARGIN * (high - low)
+        axis = None if rgb else 0
+        low = np.clip(fills.min(axis=axis), low - margin, low)
+        high = np.clip(fills.max(axis=axis), high, high + margin)
+    ends, projection = np.array([low, high]), None
+    if not rgb and len(low) > 1:
+        projection = _projection(values, measured, objects, fills, ends)
+    return Scaler(low, high, rgb, projection).with_ends(ends, knees)
+
+# %% ../../nbs/superpixels/02_colour.ipynb #579a4066
+def _is_grey(pixels: np.ndarray, valid: np.ndarray) -> bool:
+    def equal(rows: slice) -> bool:
+        red, green, blue = np.moveaxis(pixels[rows], 2, 0)
+        return not (((red != green) | (red != blue)) & valid[rows]).any()
+
+    return pixels.shape[2] == 3 and all(map(equal, row_strips(pixels.shape, size=2**15)))
+
 
 def fit_scaler(pixels: np.ndarray, valid: np.ndarray, *, rgb: bool) -> Scaler:
     """The scaler of the H×W×B `pixels` where H×W `valid` is true."""
-    low, high, objects = value_range(pixels, valid, shared=rgb)
-    if rgb or len(low) == 1:
-        return Scaler(low, high, rgb)
-    rare = plain(objects).repeat(
-        min(_OBJECT_ROWS // max(len(objects), 1) + 1, _MOST_REPEATS), axis=0
-    )
-    sides = (np.r_[side.T, rare][None] for side in sample_pairs(pixels, valid))
-    projection = _principal_axes(*(quantise(side, low, high)[0] for side in sides))
-    return Scaler(low, high, rgb, projection.astype(np.float32))
+    if not _is_grey(pixels, valid):
+        return _fit_bands(pixels, valid, rgb)
+    grey = _fit_bands(pixels[..., :1], valid, False)
+    compression = None if grey.compression is None else grey.compression.repeat(3)
+    mean = np.full((3, 1), 1 / 3, np.float32)
+    return Scaler(grey.low.repeat(3), grey.high.repeat(3), False, mean, compression)
 
 # %% ../../nbs/superpixels/02_colour.ipynb #c89560d8
 def fit_scalers(sources: list[tuple[np.ndarray, bool]], valid: np.ndarray) -> tuple[Scaler, ...]:
@@ -125,20 +183,19 @@ def fit_scalers(sources: list[tuple[np.ndarray, bool]], valid: np.ndarray) -> tu
         return (*scalers,)
     weights = []
     for (pixels, _), scaler in zip(sources, scalers, strict=True):
+        measured = valid & ~find_fills(pixels, valid, shared=scaler.rgb)
         first, second = (
-            scaler.transform(side.T[None])[:, 0].T for side in sample_pairs(pixels, valid)
+            scaler.transform(side.T[None])[:, 0].T for side in sample_pairs(pixels, measured)
         )
         weights.append(
             _weights(first, second)[first.std(axis=0) > 0].max(initial=_LEAST_COMMON**0.5)
         )
-    margins = [
-        (max(weights) / weight - 1) * (each.high - each.low) / 2
-        for each, weight in zip(scalers, weights, strict=True)
-    ]
-    return tuple(
-        replace(each, low=each.low - margin, high=each.high + margin)
-        for each, margin in zip(scalers, margins, strict=True)
-    )
+    balanced = []
+    for scaler, weight in zip(scalers, weights, strict=True):
+        low, high = scaler.ends
+        margin = (max(weights) / weight - 1) * (high - low) / 2
+        balanced.append(scaler.with_ends(np.array([low - margin, high + margin]), scaler.knees))
+    return (*balanced,)
 
 # %% ../../nbs/superpixels/02_colour.ipynb #94341616
 @kernel
