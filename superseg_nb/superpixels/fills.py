@@ -10,10 +10,10 @@ import numpy as np
 
 from ..core.image import row_strips
 from .resolution import shrink
-from .scaling import COLLAPSE, block_extremes, plain, sample_pairs
+from .scaling import COLLAPSE, OUTLYING, block_extremes, plain, sample_pairs
 
 # %% ../../nbs/superpixels/09_fills.ipynb #055284d2
-MARGIN = 1 / 3
+MARGIN = 0.3331  # a third, but not one that a ratio of small whole numbers could hit exactly
 _GUESS = np.array([[0.05], [0.95]])
 _DRAWN = 0.3  # in a drawing, a smaller share of neighbours differ
 
@@ -44,7 +44,7 @@ def _guess(first: np.ndarray, second: np.ndarray, shared: bool) -> tuple[np.ndar
 
 # %% ../../nbs/superpixels/09_fills.ipynb #41df3141
 _CELL, _REACH = 4, 2
-_HAIR = 1e-9  # a margin that only keeps the ends of a range inside it
+_THINNED_SIDE = 500
 
 
 def _constant_cells(
@@ -65,15 +65,15 @@ def _constant_cells(
     return row[constant], column[constant], band[constant], plain(values[constant])
 
 
-def _near(row: np.ndarray, column: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Which pixels of an image of this `shape` are within reach of the cells listed."""
-    cells = np.zeros((shape[0] // _CELL + 1, shape[1] // _CELL + 1), bool)
+def _near(row: np.ndarray, column: np.ndarray, shape: tuple[int, ...], side: int) -> np.ndarray:
+    """Which pixels of an image of `shape` are within reach of the listed cells of this `side`."""
+    cells = np.zeros((shape[0] // side + 1, shape[1] // side + 1), bool)
     cells[row, column] = True
     for _ in range(_REACH):
         for lines in (cells, cells.T):
             lines[1:] |= lines[:-1]
             lines[:-1] |= lines[1:]
-    return cells.repeat(_CELL, axis=1).repeat(_CELL, axis=0)[: shape[0], : shape[1]]
+    return cells.repeat(side, axis=1).repeat(side, axis=0)[: shape[0], : shape[1]]
 
 # %% ../../nbs/superpixels/09_fills.ipynb #32465e5a
 def _repeated_extremes(sample: np.ndarray, fences: np.ndarray) -> np.ndarray:
@@ -94,6 +94,26 @@ def _reaching(pixels: np.ndarray, limits: np.ndarray) -> np.ndarray:
             found[rows] |= (values <= limits[0, band]) | (values >= limits[1, band])
     return found
 
+# %% ../../nbs/superpixels/09_fills.ipynb #0dfa1c3f
+_LEAST_DETAIL = 0.2
+
+
+def _is_bare(pixels: np.ndarray, rest: np.ndarray, bulk: np.ndarray, ends: np.ndarray) -> bool:
+    if (np.abs(ends - bulk) > OUTLYING * (bulk[1] - bulk[0])).any():
+        return False
+    first, second = sample_pairs(*shrink(pixels, rest, _CELL))
+    return bool(((first - second).var(axis=1) >= 2 * (1 - _LEAST_DETAIL) * first.var(axis=1)).all())
+
+# %% ../../nbs/superpixels/09_fills.ipynb #f0ffe930
+_RAMP, _WIDEST_STEP = (0.2001, 0.8001), 1
+
+
+def _has_ramp(values: np.ndarray, valid: np.ndarray, foot: float, top: float) -> bool:
+    """Whether the H×W `values` rise gradually from `foot` to `top`."""
+    begun, risen = (valid & (values > foot * (1 - share) + top * share) for share in _RAMP)
+    outline = np.count_nonzero(np.diff(risen, axis=0)) + np.count_nonzero(np.diff(risen, axis=1))
+    return bool(np.count_nonzero(begun & ~risen) > _WIDEST_STEP * outline)
+
 # %% ../../nbs/superpixels/09_fills.ipynb #3066f240
 def find_fills(pixels: np.ndarray, valid: np.ndarray, *, shared: bool = False) -> np.ndarray:
     """Which (H×W) of the `valid` H×W×B `pixels` are fills: constant, and far from all the rest.
@@ -102,24 +122,30 @@ def find_fills(pixels: np.ndarray, valid: np.ndarray, *, shared: bool = False) -
     """
     first, second = sample_pairs(pixels, valid)
     fences, margin = _guess(first, second, shared)
-    row, column, band, values = _constant_cells(pixels, valid, fences)
+    step = max(round(valid.size**0.5 / _THINNED_SIDE), 1)
+    row, column, band, values = _constant_cells(
+        pixels[::step, ::step], valid[::step, ::step], fences
+    )
     extremes, none = _repeated_extremes(first, fences), np.zeros(valid.shape, bool)
     if not len(values) and np.isinf(extremes).all():
         return none
-    rest = valid & ~_near(row, column, valid.shape) & ~_reaching(pixels, extremes)
+    rest = valid & ~_near(row, column, valid.shape, step * _CELL) & ~_reaching(pixels, extremes)
     if not rest.any():
         return none
     bulk = np.percentile(sample_pairs(pixels, rest)[0], [1, 99], axis=1, method="nearest")
     ends, _ = block_extremes(pixels, rest, bulk)
     low, high = fences = _fences(ends[0], ends[1], margin, shared)
+    brightest = np.where(np.isfinite(extremes[1]), extremes[1], -np.inf)
+    np.maximum.at(brightest, band, values)
+    for b in np.flatnonzero(brightest > high)[:1]:  # one band speaks for all
+        if _has_ramp(pixels[..., b], valid, bulk[1, b], brightest[b]):
+            high[:] = np.inf
     guilty = (values < low[band]) | (values > high[band])
-    if (
-        not guilty.any()
-        and not (np.isfinite(extremes) & ((extremes < low) | (extremes > high))).any()
-    ):
+    thin = np.isfinite(extremes) & ((extremes < low) | (extremes > high))
+    if not (guilty.any() or thin.any()) or _is_bare(pixels, rest, bulk, ends):
         return none
-    outside = _reaching(pixels, _fences(ends[0], ends[1], _HAIR, shared))
-    rim = _near(row[guilty], column[guilty], valid.shape) & outside
+    outside = _reaching(pixels, _fences(ends[0], ends[1], margin / 2, shared))
+    rim = _near(row[guilty], column[guilty], valid.shape, step * _CELL) & outside
     return valid & (_reaching(pixels, fences) | rim)
 
 # %% ../../nbs/superpixels/09_fills.ipynb #617b3efb

@@ -11,7 +11,7 @@ import numpy as np
 from .scaling import plain, sample_pairs
 
 # %% ../../nbs/superpixels/10_tails.ipynb #2bfef826
-_LEAST_SLOPE, _LEAST_RATIO = 0.75, 50
+_LEAST_SLOPE, _LEAST_RATIO = 0.75, 50.001
 _DARKER, _LEAST_DARK_SLOPE = 0.8, 0.5
 _LEAST_POSITIVE, _LEAST_PAIRS = 0.8, 100  # a share and a number of the unequal pairs
 
