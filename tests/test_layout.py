@@ -18,7 +18,8 @@ MODULES = {
 # A module may import its own part, and any part in an earlier row.
 LAYERS = [
     ["core"],
-    ["io", "bayes", "superpixels"],
+    ["bayes", "superpixels"],
+    ["io"],
     ["features"],
     ["graph"],
     ["results", "pipeline.scene", "evaluation.metrics", "evaluation.datasets"],

@@ -11,6 +11,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..superpixels.fills import find_fills
+from ..superpixels.scaling import value_range
+from ..superpixels.tails import compress, fit_knees
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -27,15 +31,22 @@ def thin(array: np.ndarray, *, longest: int = LONGEST_SIDE) -> np.ndarray:
     return array[::step, ::step]
 
 
+def _stretch(pixels: np.ndarray, valid: np.ndarray, rgb: bool) -> np.ndarray:
+    measured = valid & ~find_fills(pixels, valid, shared=rgb)
+    values = compress(pixels, fit_knees(pixels, measured, shared=rgb))
+    black, white, _ = value_range(values, measured, shared=rgb)
+    sample = values[measured]
+    sample = sample[:: len(sample) // _STRETCH_SAMPLE + 1].clip(black, white)
+    low, high = np.percentile(sample, _STRETCH_PERCENTILES, axis=None if rgb else 0)
+    span = np.where(high > low, high - low, np.inf)
+    return (np.where(valid[..., None], values, low).clip(low, high) - low) / span * 255 + 0.5
+
+
 def as_picture(pixels: np.ndarray, valid: np.ndarray, *, rgb: bool) -> np.ndarray:
     """H×W×C `pixels` as a thinned uint8 RGB picture, grey where `valid` (H×W) is false."""
     shown, hidden = thin(pixels)[..., :3], ~thin(valid)
     if not (rgb and shown.dtype == np.uint8) and not hidden.all():
-        sample = shown[~hidden]
-        sample = sample[:: len(sample) // _STRETCH_SAMPLE + 1].astype(np.float64)
-        low, high = np.percentile(sample, _STRETCH_PERCENTILES, axis=None if rgb else 0)
-        span = np.where(high > low, high - low, np.inf)
-        shown = (np.where(hidden[..., None], low, shown).clip(low, high) - low) / span * 255 + 0.5
+        shown = _stretch(shown, ~hidden, rgb)
     bands = {1: [0, 0, 0], 2: [0, 1, 0], 3: [0, 1, 2]}[shown.shape[2]]  # two: magenta and green
     picture = np.empty((*hidden.shape, 3), np.uint8)
     for target, source in enumerate(bands):
