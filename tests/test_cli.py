@@ -311,3 +311,23 @@ def test_a_process_imports_only_what_it_needs(words, unwanted):
     )
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "argparse" in imported and not imported & set(unwanted.split())
+
+
+@pytest.mark.parametrize(
+    ("word", "value"), [("-9999", -9999), ("-3.4e38", -3.4028235e38), ("nan", np.nan)]
+)
+def test_nodata_is_masked_and_is_part_of_the_stamp(superseg, word, value):
+    pixels = PHOTO[..., 0].astype(np.float32)
+    pixels[:10] = value
+    tifffile.imwrite("filled.tif", pixels)
+    superseg(f"segment filled.tif --nodata {word}")
+    assert np.array_equal(labels("out/filled") > 0, pixels >= 0)
+    before = snapshot("out")
+    superseg(f"segment filled.tif --nodata {word}")
+    assert snapshot("out") == before
+    assert "other settings" in superseg("segment filled.tif --nodata 7", status=1).err
+
+
+@pytest.mark.parametrize("command", ["segment", "fit", "diagnose"])
+def test_every_command_that_reads_refuses_an_impossible_nodata(superseg, command):
+    assert "nodata=-1 cannot occur" in superseg(f"{command} in/a.png --nodata -1", status=1).err

@@ -468,3 +468,38 @@ def test_a_fourth_band_of_jpeg_2000_is_alpha_only_if_the_file_says_so(tmp_path):
     path.write_bytes(imagecodecs.jpeg2k_encode(DEEP, reversible=True))
     with pytest.raises(ValueError, match="more than four bands"):
         read_image(path)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "stored", "named"),
+    [
+        (np.uint8, 0, 0),
+        (np.uint16, 65535, 65535.0),
+        (np.int16, -9999, -9999),
+        (np.float32, -999.9, -999.9),
+        (np.float32, np.finfo(np.float32).min, -3.4e38),
+        (np.float32, np.nan, np.nan),
+    ],
+)
+def test_a_named_nodata_masks_what_the_tag_would(tiff, dtype, stored, named):
+    pixels = RGB.astype(dtype)
+    pixels[~KEEP] = pixels[0, :, 1] = stored
+    tagged = tiff(pixels, photometric="rgb", extratags=[(42113, "s", 0, str(stored))]).valid
+    assert np.array_equal(tagged[1:], KEEP[1:]) and tagged[0].any() == (stored == 0)
+    assert np.array_equal(tiff(pixels, {"nodata": named}, photometric="rgb").valid, tagged)
+    assert np.array_equal(load_image(pixels, nodata=named).valid, tagged)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "nodata"),
+    [("u1", -9999), ("u1", 256), ("i2", 0.5), ("i2", np.nan), ("u2", np.inf), ("f4", -1e300)],
+)
+def test_a_nodata_that_cannot_occur_is_refused(tiff, dtype, nodata):
+    with pytest.raises(ValueError, match="nodata=.* cannot occur"):
+        tiff(RGB[..., 0].astype(dtype), {"nodata": nodata})
+
+
+@pytest.mark.parametrize("nodata", ["0", True, [0, 1]])
+def test_nodata_must_be_a_number(tiff, nodata):
+    with pytest.raises(TypeError, match="nodata must be a number"):
+        tiff(RGB, {"nodata": nodata})

@@ -74,6 +74,7 @@ def segment(
     page: int | None = None,
     bands: list[int] | None = None,
     mask: Path | None = None,
+    nodata: float | None = None,
     model: Path | None = None,
     method: str | None = None,
     overwrite: bool = False,
@@ -87,7 +88,7 @@ def segment(
     channels = None
     if settings.get("features", "dinov2") != "dinov2":
         channels = Path(settings.pop("features"))
-    recipe = Recipe(settings, page, bands, mask, model, channels)
+    recipe = Recipe(settings, page, bands, mask, model, channels, nodata)
     _mention_subfolders(inputs, output)
     outcomes = segment_files(
         inputs,
@@ -128,6 +129,7 @@ def fit(
     page: int | None = None,
     bands: list[int] | None = None,
     mask: Path | None = None,
+    nodata: float | None = None,
     overwrite: bool = False,
     n_jobs: int = -1,
     **options: Unpack["MethodOptions"],
@@ -135,7 +137,7 @@ def fit(
     """`superseg fit`: fit one `ClassModel` to all of the images, and save it."""
     from superseg_nb.methods.classes.model import ClassModel
 
-    recipe = Recipe(dict(options), page, bands, mask)
+    recipe = Recipe(dict(options), page, bands, mask, nodata=nodata)
     paths = find_images(inputs, without=recipe.files.values())
     _check_output(output, ".npz", overwrite)
     model = ClassModel(n_jobs=n_jobs, **recipe.options).fit(_read_each(recipe, paths))
@@ -143,8 +145,9 @@ def fit(
     if options.get("inference") == "converged":  # every result of a model carries its verdict
         print(describe_convergence(model.segment(recipe.read(paths[0]))))
     same_bands = f" --bands {','.join(map(str, bands))}" if bands else ""
+    same_nodata = "" if nodata is None else f" --nodata {nodata:.17g}"
     print(f"Fitted {model.n_components} classes. To apply them:")
-    print(f"superseg segment IMAGES --model {shlex.quote(str(output))}{same_bands}")
+    print(f"superseg segment IMAGES --model {shlex.quote(str(output))}{same_bands}{same_nodata}")
     return 0
 
 
@@ -206,6 +209,7 @@ def diagnose(
     page: int | None = None,
     bands: list[int] | None = None,
     mask: Path | None = None,
+    nodata: float | None = None,
     n_components: int = DIAGNOSED_COMPONENTS,
     n_superpixels: int | None = None,
     overwrite: bool = False,
@@ -219,7 +223,7 @@ def diagnose(
         refuse_existing(paths)
     check_integer("n_chains", options.get("n_chains", 2), minimum=2)
     check_integer("seed", options.get("seed", 0), minimum=0)
-    (image,) = _read_each(Recipe({}, page, bands, mask), [input])
+    (image,) = _read_each(Recipe({}, page, bands, mask, nodata=nodata), [input])
     posterior = _sample(image, n_components, n_superpixels, n_jobs, options)
 
     from superseg_nb.bayes.diagnostics import plot_diagnostics

@@ -7,12 +7,20 @@ __all__ = ['METHOD_OPTIONS', 'band_list', 'build_parser']
 
 # %% ../../nbs/cli/01_options.ipynb #05f080ba
 import argparse
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, NoReturn, TypeAlias
 
 # %% ../../nbs/cli/01_options.ipynb #f415ab3e
 class _Parser(argparse.ArgumentParser):
+    def parse_known_args(  # type: ignore[override]
+        self, args: Sequence[str] | None = None, namespace: argparse.Namespace | None = None
+    ) -> tuple[argparse.Namespace, list[str]]:
+        # argparse would take -3.4e38 and -inf for options.
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
+        return super().parse_known_args(args, namespace)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"superseg: error: {message} (see '{self.prog} --help')\n")
 
@@ -34,7 +42,7 @@ class _Option(NamedTuple):
 
     help: str
     flags: str
-    type: Callable[[str], int | list[int] | Path] | None = None
+    type: Callable[[str], float | list[int] | Path] | None = None
     choices: list[str] | None = None
     metavar: str | None = None
     nargs: str | None = None
@@ -49,6 +57,8 @@ _SAMPLERS = "mostly Hamiltonian moves (informed, the default), or the paper's sa
 METHOD_OPTIONS = {
     "method": _Option("consensus (default), paper or classes", "--method"),
     "n_segments": _number("exactly N regions (consensus; default: chosen)", "-n --n-segments"),
+    "object_size": _number("the typical region's area, in pixels (consensus)", "--object-size"),
+    "min_size": _number("the smallest region's area, in pixels (consensus)", "--min-size"),
     "n_components": _number(
         "K components or classes (paper, classes; default: chosen)",
         "-k --n-components",
@@ -79,6 +89,9 @@ _OPTIONS = METHOD_OPTIONS | {
     "page": _number("page of a stack, from 0 (default: the first)", "--page"),
     "bands": _Option("bands to use, from 0: 3,2,1 or 0-9", "--bands", type=band_list),
     "mask": _Option("an image that is black where pixels are ignored", "--mask", type=Path),
+    "nodata": _Option(
+        "a fill value to ignore, such as -9999", "--nodata", type=float, metavar="VALUE"
+    ),
     "model": _Option("apply the classes of a model from 'superseg fit'", "--model", type=Path),
     "n_chains": _number("number of chains (default: 4)", "--n-chains"),
     "max_draws": _number("most draws per chain (default: 2000)", "--max-draws"),
@@ -122,7 +135,10 @@ def _command(
 
 
 def _image_commands(commands: _Commands) -> None:
-    reading, inputs = ("page", "bands", "mask"), "image files, folders or quoted glob patterns"
+    reading, inputs = (
+        ("page", "bands", "mask", "nodata"),
+        "image files, folders or quoted glob patterns",
+    )
     demo = _command(commands, "demo", "segment a bundled photograph", "folder", "out/demo")
     _add(demo, "overwrite")
 

@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['GeoTag', 'MAX_PIXELS', 'MAX_BANDS', 'STRIP_SIZE', 'Image', 'check_size', 'may_be_bands_first', 'row_strips',
-           'as_image']
+           'has_data', 'check_nodata', 'as_image']
 
 # %% ../../nbs/core/04_image.ipynb #3c95ea53
 import math
+import numbers
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -111,6 +112,47 @@ def _as_mask(mask: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
         raise ValueError(f"mask has shape {mask.shape}, but the image has {shape}")
     return mask if mask.dtype == bool else np.nan_to_num(mask) != 0
 
+# %% ../../nbs/core/04_image.ipynb #7e4a40e1
+_SIX_DIGITS, _TWO_DIGITS = 1e-5, 0.01  # relative tolerances
+
+
+def has_data(pixels: np.ndarray, nodata: float, *, tolerance: float = _SIX_DIGITS) -> np.ndarray:
+    """Which (H×W) of the H×W×C `pixels` are not marked by the value `nodata`."""
+    is_huge = pixels.dtype.kind == "f" and abs(nodata) > 1e30
+    if pixels.dtype.kind == "f":  # the text may round just past the range
+        limit = float(np.finfo(pixels.dtype).max)
+        nodata = pixels.dtype.type(np.clip(nodata, -limit, limit))
+    in_any, in_all = np.zeros(pixels.shape[:2], bool), np.ones(pixels.shape[:2], bool)
+    for band in np.moveaxis(pixels, 2, 0):
+        missing = np.abs(band / nodata - 1) < tolerance if is_huge else band == nodata
+        in_all &= missing
+        if not missing.all():
+            in_any |= missing
+    return ~(in_all if 0 <= nodata <= 255 else in_all | in_any)
+
+
+def check_nodata(nodata: float | None) -> None:
+    """Refuse a `nodata` that is neither a number nor None."""
+    if nodata is not None and (isinstance(nodata, bool) or not isinstance(nodata, numbers.Real)):
+        raise TypeError(f"nodata must be a number, not {nodata!r}")
+
+
+def _can_hold(dtype: np.dtype, value: float) -> bool:
+    if dtype.kind == "f":
+        largest = float(np.finfo(dtype).max)
+        return not math.isfinite(value) or abs(float(value)) / (1 + _TWO_DIGITS) <= largest
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return low <= value <= high and value == int(value)
+
+
+def _not_named(pixels: np.ndarray, nodata: float) -> np.ndarray:
+    check_nodata(nodata)
+    if not _can_hold(pixels.dtype, nodata):
+        raise ValueError(f"nodata={nodata:g} cannot occur in an image of {pixels.dtype}")
+    if not math.isfinite(nodata):  # such pixels never count
+        return np.ones(pixels.shape[:2], bool)
+    return has_data(pixels, nodata, tolerance=_TWO_DIGITS)
+
 # %% ../../nbs/core/04_image.ipynb #64b096b5
 def _why_empty(pixels: np.ndarray, hidden: np.ndarray | None) -> str:
     filled = np.zeros(pixels.shape[2], bool)
@@ -129,12 +171,17 @@ def _why_empty(pixels: np.ndarray, hidden: np.ndarray | None) -> str:
 
 # %% ../../nbs/core/04_image.ipynb #ee3cc8f4
 def as_image(
-    image: Image | ArrayLike, *, mask: ArrayLike | None = None, channel_axis: int = -1
+    image: Image | ArrayLike,
+    *,
+    mask: ArrayLike | None = None,
+    channel_axis: int = -1,
+    nodata: float | None = None,
 ) -> Image:
     """An `Image` from an `Image` or an H×W or H×W×C array, whose pixels are not copied.
 
-    `mask` is H×W, true where a pixel counts. Three bands are taken for red, green and blue; a
-    fourth band of an array is a band like any other, not transparency.
+    `mask` is H×W, true where a pixel counts, and `nodata` is a value that marks those that do not.
+    Three bands are taken for red, green and blue; a fourth band of an array is a band like any
+    other, not transparency.
     """
     if isinstance(image, Image):
         if channel_axis not in (-1, 2):
@@ -148,6 +195,8 @@ def as_image(
     if np.ma.is_masked(source):
         hidden = _bands_last(np.ma.getmaskarray(source), channel_axis, "image")
         valid &= ~hidden.any(axis=2)
+    if nodata is not None:
+        valid &= _not_named(pixels, nodata)
     if mask is not None:
         valid &= _as_mask(mask, valid.shape)
     if isinstance(image, Image):

@@ -22,7 +22,7 @@ import PIL.PpmImagePlugin
 from numpy.typing import ArrayLike
 from PIL.ImageFile import ImageFile
 
-from ..core.image import Image, as_image, check_size
+from ..core.image import Image, as_image, check_nodata, check_size
 from ..core.validation import check_integer
 from .raster import ORIENTATION_TAG, Raster, check_page, choose_bands, upright
 
@@ -166,17 +166,25 @@ class MissingFileError(FileNotFoundError, ValueError):
 
 
 def read_image(
-    path: str | os.PathLike[str], *, page: int | None = None, bands: Iterable[int] | None = None
+    path: str | os.PathLike[str],
+    *,
+    page: int | None = None,
+    bands: Iterable[int] | None = None,
+    nodata: float | None = None,
 ) -> Image:
     """Read a file as an `Image`: `pixels` upright H×W×C in the file's dtype, `valid` H×W bool.
 
     `page` picks a picture of a stack or animation, by default the first, and `bands` picks bands;
     both count from 0. Transparency, nodata, NaN and a TIFF's own mask are false in `valid`. Three
     chosen bands are taken for red, green and blue. `notes` tells of any choice made for you.
+
+    `nodata` names a fill value, which is masked as well as any that the file names. From 0 to 255
+    it masks a pixel that has it in every chosen band, and otherwise in any.
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be the name of a file, not {type(path).__name__}")
     path, chosen = Path(path), _check_bands(bands)
+    check_nodata(nodata)
     page = None if page is None else check_integer("page", page, minimum=0)
     if not path.exists():
         raise MissingFileError(f"cannot read {path}: no such file")
@@ -188,7 +196,8 @@ def read_image(
         )
         pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
         rgb = raster.colour or chosen is not None
-        return as_image(Image(pixels, valid, rgb, raster.georeference, raster.notes, path))
+        image = Image(pixels, valid, rgb, raster.georeference, raster.notes, path)
+        return as_image(image, nodata=nodata)
     except MemoryError:
         raise
     except Exception as error:
@@ -214,11 +223,16 @@ MaskSource = str | os.PathLike[str] | ArrayLike
 
 
 def load_image(
-    image: ImageSource, *, mask: MaskSource | None = None, channel_axis: int = -1
+    image: ImageSource,
+    *,
+    mask: MaskSource | None = None,
+    channel_axis: int = -1,
+    nodata: float | None = None,
 ) -> Image:
     """An `Image` from a path, an `Image`, a Pillow image or an H×W or H×W×C array.
 
-    `mask` is an H×W array or the path of an image, nonzero where a pixel counts.
+    `mask` is an H×W array or the path of an image, nonzero where a pixel counts. `nodata` is a
+    fill value to mask, as in `read_image`.
     """
     if isinstance(mask, str | os.PathLike):
         drawn = read_image(mask)
@@ -227,4 +241,4 @@ def load_image(
         image = read_image(image)
     elif isinstance(image, PIL.Image.Image):
         image = _from_pillow(image)
-    return as_image(image, mask=mask, channel_axis=channel_axis)
+    return as_image(image, mask=mask, channel_axis=channel_axis, nodata=nodata)

@@ -24,7 +24,7 @@ from tifffile import (
     TiffTag,
 )
 
-from ..core.image import MAX_BANDS, GeoTag, check_size, may_be_bands_first
+from ..core.image import MAX_BANDS, GeoTag, check_size, has_data, may_be_bands_first
 from .raster import ORIENTATION_TAG, Raster, check_page, choose_bands
 
 # %% ../../nbs/io/02_tiff.ipynb #7c415b7d
@@ -149,21 +149,7 @@ def _is_cut_short(tiff: TiffFile) -> bool:
     last_link = tiff.pages.next_page_offset
     return last_link is not None and number(form.offsetformat, last_link) >= tiff.filehandle.size
 
-# %% ../../nbs/io/02_tiff.ipynb #a8239127
-def _has_data(pixels: np.ndarray, nodata: float) -> np.ndarray:
-    is_huge = pixels.dtype.kind == "f" and abs(nodata) > 1e30
-    if pixels.dtype.kind == "f":  # the text may round just past the range
-        limit = float(np.finfo(pixels.dtype).max)
-        nodata = pixels.dtype.type(np.clip(nodata, -limit, limit))
-    in_any, in_all = np.zeros(pixels.shape[:2], bool), np.ones(pixels.shape[:2], bool)
-    for band in np.moveaxis(pixels, 2, 0):
-        missing = np.abs(band / nodata - 1) < 1e-5 if is_huge else band == nodata
-        in_all &= missing
-        if not missing.all():
-            in_any |= missing
-    return ~(in_all if 0 <= nodata <= 255 else in_all | in_any)
-
-
+# %% ../../nbs/io/02_tiff.ipynb #860a720b
 def _own_mask(
     tiff: TiffFile, stored: TiffPage | TiffFrame, shape: tuple[int, ...]
 ) -> np.ndarray | None:
@@ -248,7 +234,7 @@ def _read(tiff: TiffFile, series: TiffPageSeries, page: int, bands: Sequence[int
     nodata = str(header.tags.valueof(42113))
     if nodata not in ("None", "") and "#" not in nodata:  # Windows writes NaN as "-1.#QNAN"
         converted = header.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
-        valid &= _has_data(samples if converted else pixels, float(nodata.replace(",", ".")))
+        valid &= has_data(samples if converted else pixels, float(nodata.replace(",", ".")))
     georeference = _georeference(header) or _georeference(tiff.pages.first)
     orientation = (
         1 if georeference else int(header.tags.valueof(ORIENTATION_TAG, 1))

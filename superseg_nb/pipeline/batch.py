@@ -75,6 +75,7 @@ class Recipe:
     mask: Path | None = None
     model: Path | None = None
     channels: Path | None = None
+    nodata: float | None = None
 
     @property
     def files(self) -> dict[str, Path]:
@@ -93,7 +94,7 @@ class Recipe:
         """The chosen page and bands of `path`, masked."""
         if path.is_dir():
             raise ValueError(f"the folder {path} holds no image")
-        image = read_image(path, page=self.page, bands=self.bands)
+        image = read_image(path, page=self.page, bands=self.bands, nodata=self.nodata)
         return load_image(image, mask=self.mask) if self.mask else image
 
     def checked(self) -> "Recipe":
@@ -126,7 +127,9 @@ def _identity(path: Path) -> str | list[list[int]] | None:
 
 def _stamp(recipe: Recipe, path: Path) -> Header:
     files = {name: _identity(file) for name, file in recipe.files.items()}
-    settings = [recipe.options, recipe.page, recipe.bands, files]
+    settings: list[object] = [recipe.options, recipe.page, recipe.bands, files]
+    if recipe.nodata is not None:
+        settings.append(repr(float(recipe.nodata)))  # as text, since NaN is unequal to itself
     return {
         "another image": _identity(path),
         "other settings": json.loads(json.dumps(settings)),
