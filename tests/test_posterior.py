@@ -268,3 +268,36 @@ fit_mixture(numpy.eye(4), 1, inference="dram", n_steps=80)
 print({"sklearn", "xarray", "arviz", "pandas", "matplotlib", "scipy.stats"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+TIES = {
+    "copied": lambda rows: np.where((np.arange(450) % 3 == 1)[:, None] & FIRST, rows[1], rows),
+    "rounded": lambda rows: (rows / 2).round(),
+    "censored": lambda rows: rows.clip(0, None),
+    "with a flag": lambda rows: np.c_[rows, np.arange(450) % 2],
+}
+FIRST = (np.arange(450) < 300)[:, None]
+
+
+def tied_score(kind, seed, **options):
+    truth = np.arange(450) % 3
+    rows = np.array([[0, 0, 0], [8, 0, 4], [0, 8, 8]])[truth]
+    rows = TIES[kind](rows + np.random.default_rng(seed).normal(size=rows.shape))
+    mixture = ss.MSTMixture(3, **(BRIEF | {"random_state": seed} | options))
+    return adjusted_rand_score(truth, mixture.fit_predict(rows))
+
+
+@pytest.mark.parametrize("kind", TIES)
+def test_ties_do_not_hide_plain_clusters(kind, monkeypatch):
+    by_em = {"inference": "em", "n_init": 4}
+    assert min(tied_score(kind, seed, **by_em) for seed in range(5)) > 0.98
+    assert tied_score(kind, 0) > 0.98
+    monkeypatch.setattr("superseg_nb.bayes.mixture._dequantise", lambda rows: rows)
+    assert min(tied_score(kind, seed, **by_em) for seed in range(5)) < 0.9
+
+
+def test_the_reported_tied_rows(cases):
+    rows = np.loadtxt(cases / "tied_rows.csv", delimiter=",")
+    mixture = ss.MSTMixture(3, random_state=0).fit(rows)
+    assert adjusted_rand_score(np.arange(len(rows)) % 3, mixture.predict(rows)) == 1
+    assert mixture.converged_ and mixture.eigenvalues_.min() > 1000 * mixture.variance_floor

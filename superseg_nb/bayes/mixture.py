@@ -85,6 +85,25 @@ def _robust_start(X: np.ndarray, table: Table, plain: Start) -> Start:
     metric, tame = as_table(clipped / _spreads(X)), as_table(clipped, centre=table.centre)
     return {**plain, "metric": metric, "tame": tame}
 
+# %% ../../nbs/bayes/13_mixture.ipynb #6ee65b67
+_TIED = 1e-12  # in inner units, values closer than this differ only by float rounding
+
+
+def _dequantise(X: np.ndarray) -> np.ndarray:
+    spread, rng = X.copy(order="K"), np.random.default_rng(0)
+    for column in spread.T:
+        order = np.argsort(column, kind="stable")
+        values, n = column[order], len(column)
+        bounds = np.flatnonzero(np.diff(values, prepend=-np.inf, append=np.inf) > _TIED)
+        counts = np.diff(bounds)
+        tied = (counts > 1) & (counts < n)
+        for start, m in zip(bounds[:-1][tied], counts[tied], strict=True):
+            rank, end = min(m, n - m) // 2, start + m
+            others = np.r_[values[max(start - rank - 1, 0) : start], values[end : end + rank + 1]]
+            width = np.sort(np.abs(others - values[start]))[rank]
+            column[order[start:end]] += width * ((rng.permutation(m) + 0.5) / m - 0.5)
+    return spread
+
 # %% ../../nbs/bayes/13_mixture.ipynb #25a11d46
 def _estimate(draws: Parameters) -> Parameters:
     left, _, right = np.linalg.svd(draws.eigenvectors.mean(axis=0))
@@ -158,6 +177,8 @@ def _simulate(
 class MSTMixture(DensityMixin, BaseEstimator):
     """A Bayesian mixture of multiple scaled t densities (Wilhelm and Wöhler 2017).
 
+    Values that are tied within a column are spread over the interval they stand for while fitting.
+
     Parameters
     ----------
     n_components : the number of components, K.
@@ -214,7 +235,7 @@ class MSTMixture(DensityMixin, BaseEstimator):
         rows = validate_data(self, X, dtype=np.float64)
         dof = check_model(len(rows), self.n_components, self.family, self.variance_floor, self.dof)
         self._units = units = _Units.of(rows)
-        self._solution = _solve(units.inward(rows), dof, self)
+        self._solution = _solve(_dequantise(units.inward(rows)), dof, self)
         self.scale_, self.converged_, self.verdict_ = units.scale, False, None
         if posterior := self._solution.posterior:
             self.posterior_, self.sample_stats_ = _datasets(posterior, units, len(rows))
