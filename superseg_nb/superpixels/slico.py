@@ -265,4 +265,4 @@ def slico(
     image = as_image(image, mask=mask, channel_axis=channel_axis)
     scaler = fit_scaler(image.pixels, image.valid, rgb=image.rgb)
     intensities = fill_masked(scaler.transform(image.pixels), image.valid)
-    return superpixels(to_channels(intensities, rgb=image.rgb), image.valid, n_superpixels)
+    return superpixels(to_channels(intensities, rgb=scaler.rgb), image.valid, n_superpixels)

@@ -58,7 +58,7 @@ _KINDS = {"x": "position", "y": "position", "U": "chroma", "V": "chroma", "textu
 def mixture_table(prepared: PreparedImage, *, texture: bool = True) -> np.ndarray:
     """The (n, d) table x, y, Y, U, V, texture of `prepared`, in the units that the mixture sees."""
     table = paper_table(prepared, texture=texture, scaling="none")
-    names = column_names(len(prepared.intensities), rgb=prepared.image.rgb, texture=texture)
+    names = column_names(len(prepared.intensities), rgb=prepared.scalers[0].rgb, texture=texture)
     kinds = [_KINDS.get(name, "brightness") for name in names]
     gains, position = np.array([GAINS[kind] for kind in kinds]), np.array(kinds) == "position"
     gains[position] /= table.std(axis=0)[position].clip(1)
