@@ -18,9 +18,10 @@ from ..features.scale_space import scale_space
 from ..features.table import paper_features
 from ..superpixels.adjacency import adjacency, areas_and_centroids
 from ..superpixels.colour import Scaler, fill_masked, fit_scalers, to_channels
+from ..superpixels.fills import shrink_apart
 from ..superpixels.morphology import reconstruct
 from ..superpixels.prepared import PreparedImage
-from ..superpixels.resolution import Atoms, enlarge, shrink, working_size
+from ..superpixels.resolution import Atoms, enlarge, working_size
 from ..superpixels.slico import QUIET, estimate_noise, smooth, superpixels
 
 # %% ../../nbs/pipeline/01_scene.ipynb #c65c5740
@@ -100,7 +101,7 @@ def prepare(
     factor = factor or fitting
     sources, shrunk = sources_of(image, features), []
     for pixels, rgb in sources:
-        small, valid = shrink(pixels, image.valid, factor, n_jobs=n_jobs)
+        small, valid = shrink_apart(pixels, image.valid, factor, n_jobs=n_jobs)
         shrunk.append((small, rgb))
     scalers = scalers or fit_scalers(shrunk, valid)
     intensities = [
@@ -148,7 +149,7 @@ def paper_table(
         prepared.intensities,
         prepared.superpixels,
         prepared.areas,
-        rgb=prepared.image.rgb,
+        rgb=prepared.scalers[0].rgb,
         texture=texture,
         scaling=scaling,
     )
