@@ -4,7 +4,6 @@ Every method is scored by the code that `superseg evaluate` runs. A difference f
 paired: both are scored on the same resampled images, which cancels what makes an image hard.
 """
 
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +16,6 @@ from superseg_nb.evaluation.accuracy import DROPPED, RULES, reliability_of, voi_
 from superseg_nb.evaluation.benchmark import evaluate, summarise
 from superseg_nb.evaluation.datasets import Sample
 from superseg_nb.evaluation.metrics import Scores, Sweep
-from superseg_nb.evaluation.scenes import KINDS, write_scenes
 from superseg_nb.features.named import as_matrix
 from superseg_nb.methods.consensus.cues import SCALES
 from superseg_nb.methods.consensus.examples import make_example, read_picture
@@ -55,19 +53,6 @@ def seeds(study: Study) -> Iterator[Row]:
         found = [((summary == "default" and run.default) or run.sweep).ods() for run in runs]
         ranges = (f"{min(values):.3f} to {max(values):.3f}" for values in zip(*found, strict=True))
         yield {"summary": summary} | dict(zip(Scores._fields, ranges, strict=True))
-
-
-def scenes(study: Study) -> Iterator[Row]:
-    """The default outputs of the default method and the baseline, on generated scenes."""
-    count = study.limit or study.numbers("n_scenes", "consensus")[0]
-    for kind in KINDS:
-        runs = {name: METHODS[name] for name in ("superseg", "SLIC + GaussianMixture")}
-        runs |= {"superseg, `n_segments=5`": {"n_segments": 5}} if kind == "mosaic" else {}
-        with tempfile.TemporaryDirectory() as folder:
-            write_scenes(folder, kind, n_scenes=count)
-            for name, options in runs.items():
-                found = evaluate(folder, n_jobs=study.running.get("n_jobs", -1), **options)
-                yield {"scenes": kind, "method": name} | summarise(found.default or found.sweep)
 
 
 GRADIENTS = [f"{kind}_gradient_{scale}" for scale in SCALES for kind in ("lightness", "colour")]

@@ -27,7 +27,6 @@ RESULTS = ROOT / "docs" / "results"
 CONSENSUS = (
     consensus.bsds500,
     consensus.seeds,
-    consensus.scenes,
     consensus.reliability,
     consensus.dropping,
 )

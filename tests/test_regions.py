@@ -12,11 +12,11 @@ from superseg_nb.graph.agglomeration import average_linkage, cophenetic_levels
 from superseg_nb.graph.decision import agglomerate_by_voi
 from superseg_nb.graph.hierarchy import connected_groups, single_linkage
 from superseg_nb.graph.rag import RegionAdjacencyGraph
+from superseg_nb.graph.uncertainty import PLAUSIBLE_LEVELS, uncertainty
 from superseg_nb.methods.consensus.appearance import appearance
 from superseg_nb.methods.consensus.cues import border_cues
 from superseg_nb.methods.consensus.evidence import _paths
 from superseg_nb.methods.consensus.perceptron import MultilayerPerceptron
-from superseg_nb.graph.uncertainty import PLAUSIBLE_LEVELS, uncertainty
 from superseg_nb.superpixels.adjacency import adjacency
 
 seeds = st.integers(0, 2**32 - 1)

@@ -186,6 +186,15 @@ def test_real_textures_have_at_least_15_regions(fields, name):
     assert min(counts) >= 15
 
 
+@pytest.mark.parametrize("name", ["membranes", "flood"])
+def test_a_banner_or_a_collar_does_not_hide_the_parts(fields, name):
+    pixels = read_field(field_samples(fields, name)[0]).image.pixels
+    banner = np.pad(pixels, ((0, 60), (0, 0), (0, 0)))
+    banner[-35:-27, -150:-30] = pixels.max()
+    for image in (banner, np.pad(pixels, ((40, 70), (90, 30), (0, 0)))):
+        assert ss.segment(image).labels.max() >= 15
+
+
 def test_more_superpixels_remove_no_precipitates(fields):
     image = field_samples(fields, "superalloy")[0].image
     usual = ss.segment(image).labels.max()

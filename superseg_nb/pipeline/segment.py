@@ -130,6 +130,7 @@ def segment(
     object_size: int | None = None,
     min_size: int | None = None,
     mask: MaskSource | None = None,
+    nodata: float | None = None,
     features: ArrayLike | str | None = None,
     n_superpixels: int | None = None,
     channel_axis: int = -1,
@@ -148,6 +149,7 @@ def segment(
     For every `method` ("consensus", "paper" or "classes"):
 
     - `mask`: H×W, true where a pixel counts. Other pixels get label 0.
+    - `nodata`: a fill value, such as -9999, whose pixels are masked.
     - `features`: H×W×F channels of your own, or "dinov2" (not for "paper").
     - `n_superpixels`: about how many pieces regions are built from. More keep smaller objects.
     - `channel_axis`: where an array has its bands.
@@ -168,7 +170,7 @@ def segment(
     of the morphological reconstruction.
     """
     check_options(**locals())
-    image = load_image(image, mask=mask, channel_axis=channel_axis)
+    image = load_image(image, mask=mask, nodata=nodata, channel_axis=channel_axis)
     deep = isinstance(features, str)
     if deep:
         image = _for_backbone(image)

@@ -21,7 +21,7 @@ from ...superpixels.resolution import Atoms, working_size
 
 # %% ../../../nbs/methods/consensus/09_coarsen.ipynb #1d016f33
 PER_REGION, SMALLEST_SHARE = 6, 0.5
-MOST_SUPERPIXELS = 2_000_000
+MOST_SUPERPIXELS = 500_000
 
 
 def superpixels_for(

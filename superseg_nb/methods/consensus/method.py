@@ -26,7 +26,12 @@ from superseg_nb.methods.consensus.refine import (
     with_homogeneous_parts,
     with_lines,
 )
-from .scale import count_parts, kind_of_picture, without_noise
+from superseg_nb.methods.consensus.scale import (
+    count_parts,
+    kind_of_picture,
+    without_fills,
+    without_noise,
+)
 from ...results.cuts import cut_of
 from ...results.result import Result
 from ...superpixels.prepared import PreparedImage
@@ -36,32 +41,31 @@ def _hierarchy(
     coarse: PreparedImage,
     graph: RegionAdjacencyGraph,
     model: MergeModel | None,
-    of_atoms: Patches | None,
+    fine: Patches | None,
     n_jobs: int,
 ) -> tuple[Hierarchy, np.ndarray]:
-    """The atoms' hierarchy and borders' probabilities. `of_atoms` describes atoms that are fine."""
+    """The atoms' hierarchy and boundary. `fine` describes atoms that were coarsened."""
     atoms, pairs = coarse.atoms, coarse.atoms.graph.pairs
     if coarse.factor > 1 and len(graph.pairs):
         graph = with_borders_of(atoms, graph)
     hierarchy, boundary = build_hierarchy(graph, model, n_jobs=n_jobs)
-    patches, n_bands = (
-        Patches.of(graph.regions, coarse.areas, coarse.centroids),
-        coarse.image.pixels.shape[2],
-    )
-    regions = hierarchy.cut(level=DEFAULT_LEVEL)
-    kind = kind_of_picture(patches, graph.regions, graph.pairs, regions, n_bands=n_bands)
-    if kind == "noise":
+    patches = Patches.of(graph.regions, coarse.areas, coarse.centroids)
+    regions, n_bands = hierarchy.cut(level=DEFAULT_LEVEL), coarse.image.pixels.shape[2]
+    natural = without_fills(patches, regions)
+    kind = kind_of_picture(natural, graph.regions, graph.pairs, regions, n_bands=n_bands)
+    if kind == "noise" and np.array_equal(natural.areas, patches.areas):
         hierarchy = without_noise(hierarchy, patches, graph.regions, graph.pairs)
 
-    inherited = patches.take(atoms.parent)._replace(areas=atoms.areas / coarse.factor**2)
-    if coarse.factor > 1 or of_atoms:
+    if coarse.factor > 1 or fine is not None:
         hierarchy, boundary = on_atoms(atoms, hierarchy, graph.pairs, boundary)
-    of_atoms = of_atoms or inherited
+    of_atoms = patches.take(atoms.parent) if fine is None else fine
     hierarchy = with_lines(hierarchy, pairs, boundary, of_atoms)
     level = DEFAULT_LEVEL if kind == "parts" else WARD_LEVEL
     hierarchy = with_homogeneous_parts(hierarchy, pairs, boundary, of_atoms, level)
     if kind == "parts":
-        hierarchy = centred_on(hierarchy, count_parts(hierarchy, inherited))
+        areas = of_atoms.areas * (natural.areas / patches.areas)[atoms.parent]
+        n_parts = count_parts(hierarchy, natural.take(atoms.parent)._replace(areas=areas))
+        hierarchy = centred_on(hierarchy, n_parts)
     return hierarchy, boundary
 
 # %% ../../../nbs/methods/consensus/13_method.ipynb #45bfa0bc
@@ -85,15 +89,15 @@ def segment_consensus(
 ) -> Result:
     """Cut `prepared` into connected regions: `n_segments`, of `object_size`, or its own choice."""
     inference, model = inference or "em", installed_model(deep=deep) if calibrated else None
-    coarse, of_atoms = prepared, None
+    coarse, fine = prepared, None
     if is_fine(prepared):
         looks = appearance(prepared.space, prepared.superpixels, prepared.areas)
         coarse = coarsened(prepared, looks)
-        of_atoms = Patches.of(looks, prepared.areas, prepared.centroids).take(prepared.atoms.parent)
+        fine = Patches.of(looks, prepared.areas, prepared.centroids).take(prepared.atoms.parent)
     graph, verdicts = measure(
         coarse, deep=deep, inference=inference, sampler=sampler, seed=seed, n_jobs=n_jobs
     )
-    hierarchy, boundary = _hierarchy(coarse, graph, model, of_atoms, n_jobs)
+    hierarchy, boundary = _hierarchy(coarse, graph, model, fine, n_jobs)
     atoms, boundary = prepared.atoms, boundary.astype(np.float32)
     if min_size is not None:
         weakest_first = atoms.graph.pairs[np.argsort(boundary, kind="stable")]

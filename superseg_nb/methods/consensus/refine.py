@@ -72,7 +72,7 @@ def with_lines(
     return with_border_levels(hierarchy, pairs, least=least, most=most)
 
 # %% ../../../nbs/methods/consensus/12_refine.ipynb #46777b44
-WARD_LEVEL = 0.25
+WARD_LEVEL = 0.4
 PROBABILITY_OFFSET = 0.02  # so that colour counts where no border is probable
 FAINT_PLACE = 0.01  # units of colour for one working pixel, which decides only where all is flat
 
