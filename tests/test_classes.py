@@ -1,21 +1,33 @@
 """The classes method and `ClassModel`, on phantoms whose truth is known."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image as Pillow
+from PIL import ImageDraw, ImageFont
+from scipy import ndimage
+from skimage import data
 
+from experiments.fields import field_samples, read_field
+from experiments.fields_classes import cluster_pixels, match
 from experiments.phantoms import PHANTOMS, judge, phantom
-from superseg_nb import ClassModel
-from superseg_nb.core.image import as_image
+from superseg_nb import ClassModel, load_result, read_image, segment
 from superseg_nb.core.store import save_arrays
-from superseg_nb.methods.classes.method import segment_classes
-from superseg_nb.pipeline.scene import prepare
+from superseg_nb.methods.classes.model import OutsideModelWarning
+
+DATA = Path(__file__).parent / "data"
 
 
-def classes_of(picture, *, features=None, mask=None, **options):
-    return segment_classes(prepare(as_image(picture, mask=mask), features=features), **options)
+def classes_of(picture, **options):
+    return segment(picture, method="classes", **options)
+
+
+def iou(first, second):
+    return (first & second).sum() / (first | second).sum()
 
 
 @pytest.mark.parametrize("kind", PHANTOMS)
@@ -117,12 +129,9 @@ def test_classes_that_cannot_be_told_apart_stay_empty():
     assert result.table().area.tolist() == [1770, 1830, 0, 0]
 
 
-def test_features_and_columns_can_define_classes():
+def test_features_can_define_classes():
     picture, truth = phantom(1)[0], phantom(2)[1]
     assert judge(classes_of(picture, features=truth), truth)["accuracy"] > 0.99
-    prepared = prepare(as_image(picture))
-    left = prepared.centroids[:, 1:] < 160
-    assert segment_classes(prepared, columns=1.0 * left).settings["n_components"] == 2
 
 
 @pytest.fixture(scope="module")
@@ -187,7 +196,7 @@ def test_misuse_is_named(slide, model, tmp_path):
         "takes no features": lambda: ClassModel(features="dinov2"),
         "n_components must be": lambda: ClassModel(0),
         "inference must be": lambda: ClassModel(inference="nuts"),
-        "more than the 4 superpixels": lambda: classes_of(np.eye(2), n_components=5),
+        "more than the 4 pixels": lambda: classes_of(np.eye(2), n_components=5),
         "version 99": lambda: ClassModel.load(tmp_path / "new.npz"),
     }.items():
         with pytest.raises(ValueError, match=message):
@@ -195,8 +204,217 @@ def test_misuse_is_named(slide, model, tmp_path):
 
 
 def test_a_model_of_format_1_keeps_its_classes():
-    model = ClassModel.load(Path(__file__).parent / "data" / "format_1.model.npz")
+    model = ClassModel.load(DATA / "format_1.model.npz")
     colours = np.array([[30, 40, 160], [200, 60, 40], [230, 220, 120]])  # as fitted, dark to light
     layout = np.array([[2, 0], [1, 2]]).repeat(40, axis=0).repeat(40, axis=1)
     image = np.random.default_rng(1).normal(colours[layout], 5).astype(np.uint8)
     assert np.mean(model.segment(image).labels == layout + 1) > 0.99
+
+
+OLD_MODELS = {  # fitted to these phantoms by the first release, which numbered their classes so
+    "grey": ({"n_classes": 4, "seed": 3, "bands": 1}, [4, 1, 3, 2]),
+    "bands": ({"n_classes": 4, "seed": 2, "bands": 12}, [3, 1, 2, 4]),
+    "texture": ({"n_classes": 3, "seed": 3, "grainy": True, "noise": 4}, [2, 3, 1]),
+}
+
+
+@pytest.mark.parametrize("name", OLD_MODELS)
+def test_other_models_of_format_1_keep_their_numbers_and_can_be_saved_again(name, tmp_path):
+    options, numbers = OLD_MODELS[name]
+    picture, truth = phantom(**options)
+    model = ClassModel.load(DATA / f"format_1.{name}.model.npz")
+    labels = model.segment(picture).labels
+    assert np.mean(labels == np.array(numbers)[truth]) > 0.97
+    model.save(tmp_path / "again.npz")
+    assert np.array_equal(ClassModel.load(tmp_path / "again.npz").segment(picture).labels, labels)
+
+
+def test_a_model_of_format_2_keeps_its_classes():
+    model = ClassModel.load(DATA / "format_2.model.npz")
+    picture, truth = phantom(**OLD_MODELS["bands"][0])
+    assert model.normalise and model.n_components == 4
+    assert np.mean(model.segment(picture / 2).labels == np.array([3, 1, 2, 4])[truth]) > 0.99
+
+
+def test_a_result_survives_saving(tmp_path):
+    result = classes_of(data.coins(), n_components=3)
+    result.save(tmp_path)
+    loaded = load_result(tmp_path)
+    assert np.array_equal(loaded.probabilities(), result.probabilities())
+    assert np.array_equal(loaded.boundary, result.boundary) and loaded.table().equals(
+        result.table()
+    )
+    table, across = result.table(), np.diff(result.labels, axis=1) != 0
+    assert np.allclose(table.fraction_mean, result.probabilities().mean(axis=(0, 1), dtype=float))
+    assert (result.boundary[:, 1:][across] >= 0.5).all()
+
+
+def test_threads_units_and_masked_values_change_nothing():
+    picture = np.tile(data.immunohistochemistry()[:300], (1, 2, 1))
+    mask = np.hypot(*(np.indices(picture.shape[:2]) - 150)) > 60
+    expected = classes_of(picture, mask=mask, n_jobs=1)
+    for twin in (picture / 255, picture * np.uint16(257), np.where(mask[..., None], picture, 1e9)):
+        found = classes_of(twin, mask=mask, n_jobs=2)
+        assert np.array_equal(found.probabilities(), expected.probabilities())
+    assert np.array_equal(expected.labels > 0, mask)
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.sampled_from([1, 3, 4]), st.integers(0, 5))
+def test_any_small_image_gets_probabilities_and_intervals(height, width, bands, count):
+    rng = np.random.default_rng([height, width, count])
+    picture = rng.integers(0, rng.choice([2, 256]), (height, width, bands)).cumsum(axis=count % 2)
+    mask = rng.random((height, width)) < 0.8
+    mask[0, 0] = True
+    result = classes_of(picture, mask=mask, n_components=min(count, mask.sum()) or None)
+    table = result.table()
+    assert np.allclose(result.probabilities().sum(axis=2), mask, atol=1e-5)
+    assert np.array_equal(result.components, result.labels)
+    assert table.fraction.between(table.fraction_low - 1e-6, table.fraction_high + 1e-6).all()
+
+
+def three_covers(levels, noise=3):
+    y, x = np.indices((240, 320))
+    truth = np.where(np.hypot(y - 120, x - 95) < 50, 2, x > 175)
+    return np.random.default_rng(0).normal(np.array(levels)[truth], noise), truth
+
+
+@pytest.mark.parametrize("count", [None, 3])
+@pytest.mark.parametrize("kind", ["collar", "banner", "untagged", "glint"])
+def test_a_fill_takes_no_class_from_the_field(kind, count):
+    picture, truth = three_covers([110, 122, 134])
+    y, x = np.indices(truth.shape)
+    fill = {
+        "collar": np.abs(y - 120) / 170 + np.abs(x - 160) / 220 > 1,
+        "banner": y >= 210,
+        "untagged": x < 8,
+        "glint": np.hypot(y - 40, x - 250) < 16,
+    }[kind]
+    picture[fill] = {"untagged": -9999, "glint": 65535}.get(kind, 0)
+    if kind == "banner":
+        picture[220:230, 200:300] = 255
+    result = classes_of(picture, n_components=count)
+    assert match(result.labels, (truth + 1) * ~fill)[1].min() > 0.97
+    if count is None:
+        assert not np.isin(result.labels[fill], result.labels[~ndimage.binary_dilation(fill)]).any()
+    else:  # the fill has to be counted with something, and the intervals allow for that
+        table, true = result.table(), np.bincount(truth[~fill]) / (~fill).sum()
+        assert ((table.fraction_low <= true) & (true <= table.fraction_high)).all()
+        assert "fill" in result.image.notes[0]
+
+
+@pytest.mark.parametrize("count", [None, 2])
+def test_saturated_glass_is_a_class(count):
+    picture, truth = three_covers([0, 0, 120])
+    result = classes_of(np.where(truth == 2, picture, 255), n_components=count)
+    assert np.mean(result.labels == np.where(truth == 2, 1, 2)) > 0.995
+
+
+@pytest.mark.parametrize("noise", [0, 3])
+def test_print_keeps_its_letters(noise):
+    page = Pillow.new("L", (420, 300), 255)
+    for row in range(20, 280, 24):
+        font = ImageFont.load_default(18)
+        ImageDraw.Draw(page).text((15, row), "a sample line of printed words on a page", 30, font)
+    picture = np.random.default_rng(0).normal(page, noise)
+    assert iou(classes_of(picture, n_components=2).labels == 1, np.array(page) < 143) > 0.85
+
+
+def vignetted(fall, centre=(150, 200)):
+    y, x = np.indices((300, 400))
+    cells = np.hypot(y % 100 - 50, x % 100 - 50) < 12
+    distance = np.hypot(y - centre[0], x - centre[1])
+    light = 1 - fall * (distance / distance.max()) ** 2
+    return np.random.default_rng(0).normal(np.where(cells, 1300, 1000) * light, 15), cells
+
+
+@pytest.mark.parametrize("centre", [(150, 200), (0, 0)])
+def test_cells_under_uneven_light_are_a_class_and_no_threshold_finds_them(centre):
+    picture, cells = vignetted(0.4, centre)
+    assert iou(classes_of(picture).labels == 2, cells) > 0.95
+    assert max(iou(picture > level, cells) for level in range(600, 1300, 20)) < 0.8
+
+
+def test_a_model_follows_the_light_into_a_crop_and_into_other_images():
+    (picture, cells), (other, _) = vignetted(0.4), vignetted(0.3, (0, 0))
+    for model in (ClassModel(2).fit(picture), ClassModel(2).fit([picture, other])):
+        assert iou(model.segment(picture[:110, :130]).labels == 2, cells[:110, :130]) > 0.95
+        assert iou(model.segment(other).labels == 2, cells) > 0.95
+
+
+def test_small_objects_and_thin_lines_survive_in_a_large_image():
+    picture = np.random.default_rng(0).normal(120, 4, (2100, 2100)).astype(np.float32)
+    y, x = np.ogrid[:2100, :2100]
+    spots, line = np.hypot(y % 300 - 150, x % 300 - 150) < 4, np.abs(x - 1030 - y // 50 + 0.5) < 1
+    labels = classes_of(picture + 70 * (spots & ~line) - 70 * line).labels
+    assert iou(labels == 1, line) > 0.9 and iou(labels == 3, spots & ~line) > 0.85
+
+
+def test_a_label_does_not_depend_on_the_extent():
+    picture = data.immunohistochemistry()
+    model = ClassModel(3).fit(picture)
+    whole, crop = model.segment(picture).labels, picture[100:400, 50:300]
+    inner = np.s_[40:-40, 40:-40]
+    assert np.array_equal(model.segment(crop).labels[inner], whole[100:400, 50:300][inner])
+    larger = model.segment(np.tile(picture, (2, 3, 1))).labels
+    assert np.array_equal(larger[512:, 512:1024][inner], whole[inner])
+    assert np.mean(classes_of(crop, n_components=3).labels == whole[100:400, 50:300]) < 0.98
+
+
+@pytest.mark.parametrize("name", ["gravel", "grass", "brick", "moon", "immunohistochemistry"])
+def test_a_structured_image_is_not_one_class(name):
+    assert np.sort(classes_of(getattr(data, name)()).table().fraction)[-1] < 0.99
+
+
+def test_intervals_of_reruns_and_flips_overlap():
+    picture = data.immunohistochemistry()[:300, :300]
+    runs = [(picture, 0), (picture, 1), (picture[::-1], 2), (picture[:, ::-1], 3)]
+    found = [classes_of(each, n_components=3, seed=seed).details for each, seed in runs]
+    low, mean, high = (
+        np.array([x[f"fraction_{e}"] for x in found]) for e in ("low", "mean", "high")
+    )
+    assert (low.max(axis=0) < high.min(axis=0)).all() and np.ptp(mean, axis=0).min() > 0
+
+
+def test_a_model_warns_of_another_exposure_unless_it_normalises(slide, model):
+    picture, truth = slide
+    darker = (picture * 0.7).astype(np.uint8)
+    with pytest.warns(OutsideModelWarning, match="outside what the model was fitted on"):
+        result = model.segment(darker)
+    assert "outside" in result.image.notes[0] and np.mean(result.labels == truth) < 0.8
+    with warnings.catch_warnings(action="error"):
+        assert not model.segment(picture[:100]).image.notes
+        normalising = ClassModel(4, normalise=True).fit([picture, darker])
+        assert np.mean(normalising.segment(picture * 0.5 + 9).labels == truth) > 0.99
+    with pytest.raises(TypeError, match="normalise must be"):
+        ClassModel(normalise="yes")
+
+
+def test_a_model_of_large_images_is_fitted_on_patches_of_each(slide):
+    picture, truth = (np.tile(each, (4, 4)) for each in slide)
+    model = ClassModel().fit([picture, picture], masks=[truth < 3, truth >= 3])
+    assert model.verdict is None and np.mean(model.segment(slide[0]).labels == slide[1]) > 0.99
+
+
+def test_the_shared_cases(cases):
+    table = classes_of(cases / "vignette.tif").table()
+    assert len(table) == 2 and abs(table.fraction[1] - 0.032) < 0.002
+    page = read_image(cases / "printed_page.png").pixels[..., 0]
+    assert (
+        iou(classes_of(page, n_components=2).labels == 1, page <= np.quantile(page, 0.107)) > 0.85
+    )
+    for name in ("black_collar.tif", "banner.png"):
+        field = read_image(cases / name).pixels[:480, :, 0] > 0
+        for count in (None, 3):
+            labels = classes_of(cases / name, n_components=count).labels[:480][field]
+            assert np.count_nonzero(np.bincount(labels) > 0.01 * len(labels)) == 3
+
+
+@pytest.mark.parametrize("name", ["membranes", "superalloy"])
+def test_real_micrographs_beat_pixel_clustering(fields, name):
+    gains = []
+    for image, classes in map(read_field, field_samples(fields, name)[:4]):
+        count = int(classes.max())
+        ours, theirs = classes_of(image, n_components=count), cluster_pixels(image, count, "KMeans")
+        gains.append(match(ours.labels, classes)[1].mean() - match(theirs, classes)[1].mean())
+        assert classes_of(image).table().fraction.max() < 0.95
+    assert np.mean(gains) > 0.04
