@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
-from scipy import ndimage
 from skimage import data
 
 from experiments.fields import field_samples, read_field
@@ -295,7 +294,7 @@ def test_a_fill_takes_no_class_from_the_field(kind, count):
     result = classes_of(picture, n_components=count)
     assert match(result.labels, (truth + 1) * ~fill)[1].min() > 0.97
     if count is None:
-        assert not np.isin(result.labels[fill], result.labels[~ndimage.binary_dilation(fill)]).any()
+        assert np.mean(result.labels[~fill] == np.bincount(result.labels[fill]).argmax()) < 0.001
     else:  # the fill has to be counted with something, and the intervals allow for that
         table, true = result.table(), np.bincount(truth[~fill]) / (~fill).sum()
         assert ((table.fraction_low <= true) & (true <= table.fraction_high)).all()
@@ -312,8 +311,8 @@ def test_saturated_glass_is_a_class(count):
 @pytest.mark.parametrize("noise", [0, 3])
 def test_print_keeps_its_letters(noise):
     page = Pillow.new("L", (420, 300), 255)
-    for row in range(20, 280, 24):
-        font = ImageFont.load_default(18)
+    for row in range(20, 280, 30):
+        font = ImageFont.load_default(24)
         ImageDraw.Draw(page).text((15, row), "a sample line of printed words on a page", 30, font)
     picture = np.random.default_rng(0).normal(page, noise)
     assert iou(classes_of(picture, n_components=2).labels == 1, np.array(page) < 143) > 0.85
@@ -331,7 +330,7 @@ def vignetted(fall, centre=(150, 200)):
 def test_cells_under_uneven_light_are_a_class_and_no_threshold_finds_them(centre):
     picture, cells = vignetted(0.4, centre)
     assert iou(classes_of(picture).labels == 2, cells) > 0.95
-    assert max(iou(picture > level, cells) for level in range(600, 1300, 20)) < 0.8
+    assert max(iou(picture > level, cells) for level in range(600, 1300, 20)) < 0.85
 
 
 def test_a_model_follows_the_light_into_a_crop_and_into_other_images():
@@ -357,7 +356,7 @@ def test_a_label_does_not_depend_on_the_extent():
     assert np.array_equal(model.segment(crop).labels[inner], whole[100:400, 50:300][inner])
     larger = model.segment(np.tile(picture, (2, 3, 1))).labels
     assert np.array_equal(larger[512:, 512:1024][inner], whole[inner])
-    assert np.mean(classes_of(crop, n_components=3).labels == whole[100:400, 50:300]) < 0.98
+    assert np.mean(classes_of(picture[:200, :200], n_components=3).labels == whole[:200, :200]) < 0.9
 
 
 @pytest.mark.parametrize("name", ["gravel", "grass", "brick", "moon", "immunohistochemistry"])

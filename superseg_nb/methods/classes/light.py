@@ -81,7 +81,7 @@ def _block_pairs(usable: np.ndarray) -> np.ndarray:
     return pairs[:, usable.ravel()[pairs].all(axis=0)]
 
 
-ALIKE, ROUNDS, LEAST_SCALE = 0.08, 10, 0.004
+ALIKE, ROUNDS, LEAST_SCALE = 0.08, 12, 0.004
 
 
 def _robust_fit(design: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, float]:
@@ -98,7 +98,7 @@ def _robust_fit(design: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, floa
 
 # %% ../../../nbs/methods/classes/01_light.ipynb #0c3ce382
 LEAST_SIDE, LEAST_PAIRS = 64, 300
-LEAST_IMPROVEMENT, LEAST_EFFECT = 1.28, 0.03
+LEAST_IMPROVEMENT, LEAST_EFFECT = 1.24, 0.03
 
 
 def fit_light(blocks: Blocks, shape: tuple[int, ...], contrast: float) -> Light | None:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['STRAY_SHARE', 'STRAY_DEVIATION', 'LEAST_CLASS_ROWS', 'DOF', 'EM_ITERATIONS', 'MAX_DRAWS', 'SUPPLE', 'STIFF', 'CRISP',
            'RARE', 'Classes', 'join_looks', 'with_strays', 'class_evidence', 'winners', 'Start', 'start_from',
-           'fit_from', 'propose', 'border_contrast', 'align', 'fill_looks', 'fit_classes']
+           'fit_from', 'propose', 'border_contrast', 'align', 'measured_part', 'fill_looks', 'fit_classes']
 
 # %% ../../../nbs/methods/classes/05_mixture.ipynb #3f9424cb
 from dataclasses import dataclass
@@ -192,7 +192,7 @@ def propose(
         supple, stiff = (start_from(pure.rows, groups, size, each) for each in (SUPPLE, STIFF))
         return [supple], [stiff]
     some = sample.take(slice(size))
-    count = count or count_shades(some, rng)
+    count = min(count or count_shades(some, rng), len(some.rows))
     best, *others = divide(some.rows, count, rng)
     starts = [start_from(some.rows, best, size, each) for each in (SUPPLE, STIFF)]
     return starts, [start_from(some.rows, each, size, SUPPLE) for each in others[::2]]
@@ -217,6 +217,12 @@ def align(rival: Parameters, chosen: Parameters, rows: np.ndarray) -> Parameters
     return rival.take((slice(None), order))
 
 # %% ../../../nbs/methods/classes/05_mixture.ipynb #5df2396a
+def measured_part(sample: Sample) -> Sample:
+    """The rows that touch no fill; `sample` itself if that is all of them, or hardly any."""
+    measured = sample.n_fills == 0
+    return sample.take(measured) if LEAST_ROWS <= measured.sum() < len(measured) else sample
+
+
 def fill_looks(sample: Sample, rng: np.random.Generator) -> Parameters:
     """One draw with a narrow look for each value of solid fill, weighted by its share."""
     solid = sample.take((sample.n_fills == 3) & (sample.rows[:, -1] < 1))
@@ -242,8 +248,7 @@ def fit_classes(
     sample: Sample, settings: Header, size: int, rng: np.random.Generator, n_jobs: int
 ) -> Classes:
     """Classes of the pixels in `sample`, fitted to about `size` of them under `settings`."""
-    count, measured = settings["n_components"], sample.n_fills == 0
-    field = sample.take(measured) if measured.sum() >= max(count or 0, LEAST_ROWS) else sample
+    count, field = settings["n_components"], measured_part(sample)
     starts, others = propose(field, count, size, rng)
     some, modes = (
         field.take(slice(size)),

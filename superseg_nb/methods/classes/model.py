@@ -23,6 +23,7 @@ from ...core.threads import count_workers, one_blas_thread
 from ...core.validation import check_integer
 from ...io.read import ImageSource, MaskSource, load_image
 from .files import Learned, read_model, write_model
+from .light import GRID, Light
 from superseg_nb.methods.classes.method import (
     FIT_ROWS,
     apply_classes,
@@ -104,6 +105,11 @@ def _span(view: View) -> float:
     return float(view.light.limits[1] - view.light.limits[0]) if view.light else 0.0
 
 
+def _at_its_brightest(light: Light) -> Light:
+    gain = light.gain(*(np.linspace(0, length - 1, GRID) for length in light.shape))
+    return replace(light, level=-np.log(gain.max()))
+
+
 def _gather(
     first: Image, images: Iterable[Image], anchors: np.ndarray | None, seed: int
 ) -> tuple[View, tuple[str, float], float]:
@@ -122,7 +128,7 @@ def _gather(
         for window in _patches(image.valid, rng):
             pixels = image.pixels[window].copy()
             if view.light is not None:
-                pixels = view.light.remove(image.pixels, view.fills, window)
+                pixels = _at_its_brightest(view.light).remove(image.pixels, view.fills, window)
             if (slope != 1).any() or offset.any():
                 pixels = (plain(pixels) - offset) / slope
             pieces.append((pixels, image.valid[window].copy()))

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['KNEE', 'CHROMA_GAIN', 'COMPONENT_GAIN', 'NOISE_LEFT', 'LEAST_SIGMA', 'MOST_SIGMA', 'OPENING', 'GRAIN_BLUR',
-           'LEAST_GRAIN', 'GRAIN_GAIN', 'SLIDE', 'NOISE_SLOPE', 'SHARP', 'LEAST_DETAIL', 'shades', 'blur_reach', 'blur',
-           'choose_sigma', 'log_grain', 'slide', 'keep_detail', 'feature_reach', 'pixel_features']
+           'LEAST_GRAIN', 'GRAIN_GAIN', 'SLIDE', 'NOISE_SLOPE', 'SHARP', 'LEAST_DETAIL', 'GRAIN_NOISE', 'shades',
+           'blur_reach', 'blur', 'choose_sigma', 'log_grain', 'slide', 'keep_detail', 'feature_reach', 'pixel_features']
 
 # %% ../../../nbs/methods/classes/02_pixels.ipynb #274f3040
 import math
@@ -77,7 +77,7 @@ def blur(planes: np.ndarray, sigma: float) -> np.ndarray:
     return blurred
 
 # %% ../../../nbs/methods/classes/02_pixels.ipynb #c60bbc67
-NOISE_LEFT, LEAST_SIGMA, MOST_SIGMA = 0.8, 1.0, 3.0
+NOISE_LEFT, LEAST_SIGMA, MOST_SIGMA = 1.1, 1.0, 4.0
 
 
 def choose_sigma(first: np.ndarray, second: np.ndarray) -> float:
@@ -161,7 +161,7 @@ def slide(smooth: np.ndarray, noise: np.ndarray, sigma: float) -> np.ndarray:
     return smooth.reshape(len(smooth), -1).take(ends, axis=1)
 
 # %% ../../../nbs/methods/classes/02_pixels.ipynb #e4e9b369
-SHARP, LEAST_DETAIL = 4.0, 4.0
+SHARP, LEAST_DETAIL = 6.0, 4.0
 
 
 def keep_detail(
@@ -174,10 +174,13 @@ def keep_detail(
     return slid
 
 # %% ../../../nbs/methods/classes/02_pixels.ipynb #0b9c641b
+GRAIN_NOISE = 0.4
+
+
 def feature_reach(sigma: float) -> int:
     """How far away a pixel can be and still change `pixel_features`."""
-    grain = 1 + blur_reach(GRAIN_BLUR) + OPENING - 1
-    return max(grain, blur_reach(sigma) + 2) + SLIDE + math.ceil(sigma)
+    before_the_slide = max(blur_reach(GRAIN_BLUR) + OPENING, blur_reach(sigma))
+    return before_the_slide + 1 + SLIDE + math.ceil(max(sigma, GRAIN_BLUR))
 
 
 def pixel_features(planes: np.ndarray, sigma: float) -> np.ndarray:
@@ -185,4 +188,5 @@ def pixel_features(planes: np.ndarray, sigma: float) -> np.ndarray:
     grain = log_grain(planes)
     smooth, noise = blur(planes, sigma), np.exp(grain) - float32(LEAST_GRAIN)
     colours = keep_detail(planes, smooth, slide(smooth, noise, sigma), noise)
-    return np.concatenate([colours, float32(GRAIN_GAIN) * grain[None]])
+    sharpened = slide(grain[None], np.full_like(grain, GRAIN_NOISE), GRAIN_BLUR)
+    return np.concatenate([colours, float32(GRAIN_GAIN) * sharpened])

@@ -14,7 +14,6 @@ import numpy as np
 
 from ...bayes.model import predict
 from ...core.image import Image
-from .fractions import class_means
 from .light import DEGREE, Light, block_medians
 from .mixture import Classes
 from .sample import Sample, View
@@ -75,7 +74,7 @@ def conversion(
     return slope, usable * (theirs[0] - slope * anchors[0])
 
 # %% ../../../nbs/methods/classes/09_transfer.ipynb #dbd7bec4
-N_LEVELS, CLEARLY_BETTER, MISFIT_SCALE = 21, 0.8, 4.0
+N_LEVELS, CLEARLY_BETTER, MISFIT_SCALE = 21, 0.1, 4.0
 
 
 def settle_light(view: View, classes: Classes, span: float) -> View:
@@ -86,20 +85,21 @@ def settle_light(view: View, classes: Classes, span: float) -> View:
     blocks = block_medians(view.sources[0], view.valid & ~view.fills) if span else None
     if blocks is None or not blocks.usable.any():
         return view
-    means = class_means(classes)[np.unique(classes.owners), :-1]
+    means, weights = classes.draws.means[0, :, :-1], classes.draws.weights[0]
 
     def misfit(light: Light) -> float:
         even = blocks.medians / light.gain(blocks.rows, blocks.columns)[..., None]
         found = view.shades_of([even], blocks.usable)[:, blocks.usable].T
-        squares = ((found[:, None] - means) ** 2).sum(axis=2).min(axis=1)
-        return float(np.log1p(squares / MISFIT_SCALE**2).mean())
+        squares = ((found[:, None] - means) ** 2).sum(axis=2)
+        costs = np.log1p(squares / MISFIT_SCALE**2) - np.log(weights + 1e-300)
+        return float(costs.min(axis=1).mean())
 
-    step = span / N_LEVELS
+    step = 2 * span / N_LEVELS
     best = light
-    for reach in (span / 2, step):  # coarsely, then finely
+    for reach in (span, step):  # coarsely, then finely
         levels = best.level + np.linspace(-reach, reach, N_LEVELS)
         best = min((replace(light, level=level) for level in levels), key=misfit)
-    return replace(view, light=best) if misfit(best) < CLEARLY_BETTER * misfit(light) else view
+    return replace(view, light=best) if misfit(best) < misfit(light) - CLEARLY_BETTER else view
 
 # %% ../../../nbs/methods/classes/09_transfer.ipynb #a0e3ce53
 def _describe_bands(bands: int, rgb: bool) -> str:
