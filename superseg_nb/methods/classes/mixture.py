@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['STRAY_SHARE', 'STRAY_DEVIATION', 'LEAST_CLASS_ROWS', 'DOF', 'EM_ITERATIONS', 'MAX_DRAWS', 'HUE_START', 'SUPPLE',
-           'STIFF', 'CRISP', 'NEARLY', 'RARE', 'Classes', 'join_looks', 'with_strays', 'class_evidence', 'winners',
-           'Start', 'start_from', 'fit_from', 'figures_on_ground', 'propose', 'clarity', 'align', 'measured_part',
-           'fill_looks', 'fit_classes']
+           'STIFF', 'CRISP', 'BALANCE', 'NEARLY', 'RARE', 'Classes', 'join_looks', 'with_strays', 'class_evidence',
+           'winners', 'Start', 'start_from', 'fit_from', 'figures_on_ground', 'propose', 'clarity', 'align',
+           'measured_part', 'fill_looks', 'fit_classes']
 
 # %% ../../../nbs/methods/classes/05_mixture.ipynb #3f9424cb
 from dataclasses import dataclass
@@ -220,16 +220,18 @@ def propose(
     return [supple], [stiff, *(start_from(some.rows, each, size, SUPPLE) for each in others[::2])]
 
 # %% ../../../nbs/methods/classes/05_mixture.ipynb #63731b9e
-NEARLY = 0.9
+BALANCE, NEARLY = 0.1, 0.9
 
 
 def clarity(sample: Sample, draws: Parameters) -> float:
-    """The mean step in features across the looks' borders, times the looks' mean coherence."""
+    """The mean step in features across the looks' borders, weighted by coherence and balance."""
     own, count = winners(sample.rows, draws), draws.weights.shape[1]
     border = own != winners(sample.ahead, draws)
     gaps = np.linalg.norm(sample.rows[border] - sample.ahead[border], axis=1)
-    coherence = np.bincount(own, ~border, count) / np.bincount(own, minlength=count).clip(1)
-    return float(gaps.sum() / (len(gaps) + LEAST_ROWS) * coherence.mean())
+    sizes = np.bincount(own, minlength=count)
+    coherence = np.bincount(own, ~border, count) / sizes.clip(1)
+    balance = (sizes.min() / len(own)) ** BALANCE
+    return float(gaps.sum() / (len(gaps) + LEAST_ROWS) * coherence.mean() * balance)
 
 
 def align(rival: Parameters, chosen: Parameters, rows: np.ndarray) -> Parameters:

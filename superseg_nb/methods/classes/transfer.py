@@ -136,6 +136,8 @@ def unfamiliar_share(view: View, sample: Sample, classes: Classes) -> float:
     """The share of measured pixels that `classes` find rare, or that the scaler clips, if more."""
     rows = sample.rows[sample.n_fills == 0]
     rare = np.mean(predict(rows, classes.draws).log_density < classes.rare) if len(rows) else 0
+    if view.light is not None:  # its raw values say nothing until the light is taken off
+        return float(rare)
     scaler, values = view.scalers[0], sample_pairs(view.sources[0], view.valid & ~view.fills)[0].T
     slack = ROUNDING * (scaler.high - scaler.low) + 1e-6 * np.abs(scaler.high)
     outside = (values < scaler.low - slack) | (values > scaler.high + slack)
