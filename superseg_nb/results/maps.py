@@ -37,12 +37,14 @@ def find_pairs(pairs: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 def paint_borders(atoms: np.ndarray, pairs: np.ndarray, values: np.ndarray) -> np.ndarray:
     """An H×W map with `values` (E) along the borders between `pairs` (E×2) of atom indices."""
-    painted, values = np.zeros(atoms.size, values.dtype), np.insert(values, len(values), 0)
-    for sides in find_cracks(atoms):
-        strength = values[find_pairs(pairs, atoms.take(sides).T - 1)]
-        for side in sides:
-            painted[side] = np.maximum(painted[side], strength)
-    return painted.reshape(atoms.shape)
+    painted, values = np.zeros(atoms.shape, values.dtype), np.insert(values, len(values), 0)
+    for rows in row_strips(atoms.shape, size=2**22):
+        strip, flat = atoms[rows.start : rows.stop + 1], painted[rows.start :].reshape(-1)
+        for sides in find_cracks(strip):
+            strength = values[find_pairs(pairs, strip.take(sides).T - 1)]
+            for side in sides:
+                flat[side] = np.maximum(flat[side], strength)
+    return painted
 
 # %% ../../nbs/results/01_maps.ipynb #8e964550
 def outline(atoms: np.ndarray, labels: np.ndarray) -> np.ndarray:

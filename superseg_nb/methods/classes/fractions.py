@@ -109,7 +109,7 @@ def edge_widths(view: View, atoms: np.ndarray, labels: np.ndarray, classes: Clas
     return 1 / np.clip(total / count.clip(1), 1 / WIDEST_EDGE, 1)
 
 # %% ../../../nbs/methods/classes/07_fractions.ipynb #9ae8264e
-EDGE_SHARE, SHARPEST, RIVAL_REACH = 0.2, 0.7, 2.0
+EDGE_SHARE, SHARPEST, RIVAL_REACH = 0.25, 0.8, 2.0
 
 
 def area_fractions(

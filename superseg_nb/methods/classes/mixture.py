@@ -211,8 +211,7 @@ def propose(
         supple, stiff = both(pure.rows, groups)
         return [supple], [stiff]
     some = sample.take(slice(size))
-    count = min(count or count_shades(some, rng), len(some.rows))
-    best, *others = divide(some.rows, count, rng)
+    best, *others = divide(some.rows, min(count or count_shades(some, rng), len(some.rows)), rng)
     if count == 2:
         divisions = [best, *figures_on_ground(some.rows, rng)]
         return [start for each in divisions for start in both(some.rows, each)], []
