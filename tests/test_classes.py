@@ -356,7 +356,9 @@ def test_a_label_does_not_depend_on_the_extent():
     assert np.array_equal(model.segment(crop).labels[inner], whole[100:400, 50:300][inner])
     larger = model.segment(np.tile(picture, (2, 3, 1))).labels
     assert np.array_equal(larger[512:, 512:1024][inner], whole[inner])
-    assert np.mean(classes_of(picture[:200, :200], n_components=3).labels == whole[:200, :200]) < 0.9
+    assert (
+        np.mean(classes_of(picture[:200, :200], n_components=3).labels == whole[:200, :200]) < 0.9
+    )
 
 
 @pytest.mark.parametrize("name", ["gravel", "grass", "brick", "moon", "immunohistochemistry"])

@@ -116,7 +116,7 @@ def on_slopes(sample: Sample, groups: np.ndarray) -> np.ndarray:
 
 # %% ../../../nbs/methods/classes/04_choice.ipynb #f6e3ad81
 LEAST_ROWS, SPECKS, BROAD, COMMON = 8, 0.1, 0.55, 0.02
-SAME, NEAR, OPPOSED = 4.0, 12.0, -0.5  # two distances in shades, and the cosine of 120 degrees
+SAME, NEAR, OPPOSED = 7.0, 12.0, -0.5  # two distances in shades, and the cosine of 120 degrees
 
 
 def materials_of(groups: Moments, coherence: np.ndarray) -> np.ndarray:

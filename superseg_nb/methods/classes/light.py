@@ -116,7 +116,8 @@ def fit_light(blocks: Blocks, shape: tuple[int, ...], contrast: float) -> Light 
     used = np.add.outer(np.arange(DEGREE + 1), np.arange(DEGREE + 1)) <= DEGREE
     basis, logs = basis[:, used.ravel()], np.log(brightness.clip(1e-300))
     coefficients = np.zeros(used.shape)
-    design, steps = basis[first] - basis[second], logs.take(first) - logs.take(second)
+    design: np.ndarray = basis[first] - basis[second]
+    steps = logs.take(first) - logs.take(second)
     fits = (_robust_fit(design, steps, share) for share in (ALIKE, WIDE))
     coefficients[used], improvement = max(fits, key=lambda fit: fit[1])
     field = basis[usable.ravel()] @ coefficients[used]
