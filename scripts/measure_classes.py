@@ -10,7 +10,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # for the experime
 import superseg_nb as ss
 from experiments.phantoms import PHANTOMS, judge, phantom
 
-SEEDS = range(2000, 2040)  # the method's constants were chosen on other seeds
+SEEDS = range(2000, 2020)  # the method's constants were chosen on other seeds
 
 if __name__ == "__main__":
     rows = []
@@ -20,5 +20,8 @@ if __name__ == "__main__":
             rows.append({"phantom": kind} | judge(ss.segment(picture, method="classes"), truth))
     table = pd.DataFrame(rows).groupby("phantom", sort=False).mean()
     table.loc["all"] = table.mean()
-    table.round(4).to_csv(Path(__file__).parents[1] / "docs/results/classes.csv")
-    print(table.round(4))
+    table["width"] = (100 * table.width).map("{:.1f}".format)
+    for column, digits in {"right_count": 0, "accuracy": 1, "coverage": 0}.items():
+        table[column] = table[column].map(f"{{:.{digits}%}}".format)
+    table.to_csv(Path(__file__).parents[1] / "docs/results/classes.csv")
+    print(table)
