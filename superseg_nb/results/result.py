@@ -19,7 +19,7 @@ from ..core.store import load_arrays
 from ..graph.hierarchy import Hierarchy
 from ..io.plot import overlay, plot_panels, thin
 from ..io.write import encode_png
-from .cuts import cut_of
+from .cuts import NETWORK_MERGES, cut_of
 from .maps import paint
 from .outputs import FORMAT, find_result, save_result
 from .segmentation import Maps, Segmentation
@@ -96,6 +96,7 @@ class Result(Segmentation):
             level=level,
             object_size=object_size,
             min_size=self.settings.get("min_size"),
+            network_merges=self.details.get(NETWORK_MERGES),
         )
         asked = {
             "n_segments": None if n_segments is None else int(n_segments),

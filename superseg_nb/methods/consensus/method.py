@@ -32,7 +32,7 @@ from superseg_nb.methods.consensus.scale import (
     without_fills,
     without_noise,
 )
-from ...results.cuts import cut_of
+from ...results.cuts import NETWORK_MERGES, cut_of
 from ...results.result import Result
 from ...superpixels.prepared import PreparedImage
 
@@ -43,8 +43,8 @@ def _hierarchy(
     model: MergeModel | None,
     fine: Patches | None,
     n_jobs: int,
-) -> tuple[Hierarchy, np.ndarray]:
-    """The atoms' hierarchy and boundary. `fine` describes atoms that were coarsened."""
+) -> tuple[Hierarchy, np.ndarray, dict[str, np.ndarray]]:
+    """The atoms' hierarchy, boundary and details. `fine` describes atoms that were coarsened."""
     atoms, pairs = coarse.atoms, coarse.atoms.graph.pairs
     if coarse.factor > 1 and len(graph.pairs):
         graph = with_borders_of(atoms, graph)
@@ -60,13 +60,14 @@ def _hierarchy(
         hierarchy, boundary = on_atoms(atoms, hierarchy, graph.pairs, boundary)
     of_atoms = patches.take(atoms.parent) if fine is None else fine
     hierarchy = with_lines(hierarchy, pairs, boundary, of_atoms)
+    details = {} if kind == "parts" else {NETWORK_MERGES: hierarchy.merges}
     level = DEFAULT_LEVEL if kind == "parts" else WARD_LEVEL
     hierarchy = with_homogeneous_parts(hierarchy, pairs, boundary, of_atoms, level)
     if kind == "parts":
         areas = of_atoms.areas * (natural.areas / patches.areas)[atoms.parent]
         n_parts = count_parts(hierarchy, natural.take(atoms.parent)._replace(areas=areas))
         hierarchy = centred_on(hierarchy, n_parts)
-    return hierarchy, boundary
+    return hierarchy, boundary, details
 
 # %% ../../../nbs/methods/consensus/13_method.ipynb #45bfa0bc
 def _count_verdicts(verdicts: list[str]) -> str | None:
@@ -97,14 +98,21 @@ def segment_consensus(
     graph, verdicts = measure(
         coarse, deep=deep, inference=inference, sampler=sampler, seed=seed, n_jobs=n_jobs
     )
-    hierarchy, boundary = _hierarchy(coarse, graph, model, fine, n_jobs)
+    hierarchy, boundary, details = _hierarchy(coarse, graph, model, fine, n_jobs)
     atoms, boundary = prepared.atoms, boundary.astype(np.float32)
     if min_size is not None:
         weakest_first = atoms.graph.pairs[np.argsort(boundary, kind="stable")]
         hierarchy = without_small(hierarchy, weakest_first, atoms.areas, min_size)
 
     scale = {"n_segments": n_segments, "object_size": object_size, "min_size": min_size}
-    cut = cut_of(hierarchy, atoms.areas, atoms.graph.pairs, boundary, **scale)
+    cut = cut_of(
+        hierarchy,
+        atoms.areas,
+        atoms.graph.pairs,
+        boundary,
+        network_merges=details.get(NETWORK_MERGES),
+        **scale,
+    )
     return Result(
         image=prepared.image,
         atoms=atoms.labels,
@@ -117,5 +125,6 @@ def segment_consensus(
         | {name: None if value is None else int(value) for name, value in scale.items()}
         | {"calibrated": calibrated, "inference": inference, "seed": seed},
         hierarchy=hierarchy,
+        details=details,
         verdict=_count_verdicts(verdicts),
     )
