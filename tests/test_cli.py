@@ -248,6 +248,23 @@ def test_a_fitted_model_is_applied_as_in_python(superseg):
     assert tifffile.imread("out/b.probabilities.tif").shape == (3, *CAT.shape[:2])
 
 
+def test_a_darker_image_is_noted_once_unless_the_model_normalises(superseg, recwarn):
+    save("dark.png", PHOTO // 2)
+    superseg("fit in/a.png -k 3 -o plain.npz")
+    superseg("fit in/a.png -k 3 -o matched.npz --normalise")
+    assert "".join(superseg("segment dark.png --model plain.npz -o a")).count("lies outside") == 1
+    assert "lies outside" not in "".join(superseg("segment dark.png --model matched.npz -o b"))
+    assert not [each for each in recwarn if "lies outside" in str(each.message)]
+
+
+def test_a_model_masks_a_declared_fill():
+    filled = PHOTO.astype(np.float32)
+    filled[:20] = -9999
+    model = ss.ClassModel(3).fit(filled, nodata=-9999)
+    found = model.segment(filled, nodata=-9999).labels
+    assert not found[:20].any() and found[20:].all()
+
+
 def test_diagnose_writes_plots_a_table_and_the_verdict(superseg):
     verdict = superseg("diagnose in/a.png -k 2 --n-superpixels 100").out
     assert Path("out/a.verdict.txt").read_text() in verdict

@@ -130,6 +130,7 @@ def fit(
     bands: list[int] | None = None,
     mask: Path | None = None,
     nodata: float | None = None,
+    normalise: bool = False,
     overwrite: bool = False,
     n_jobs: int = -1,
     **options: Unpack["MethodOptions"],
@@ -140,7 +141,8 @@ def fit(
     recipe = Recipe(dict(options), page, bands, mask, nodata=nodata)
     paths = find_images(inputs, without=recipe.files.values())
     _check_output(output, ".npz", overwrite)
-    model = ClassModel(n_jobs=n_jobs, **recipe.options).fit(_read_each(recipe, paths))
+    model = ClassModel(normalise=normalise, n_jobs=n_jobs, **recipe.options)
+    model.fit(_read_each(recipe, paths))
     model.save(output)
     if options.get("inference") == "converged":  # every result of a model carries its verdict
         print(describe_convergence(model.segment(recipe.read(paths[0]))))

@@ -102,6 +102,9 @@ _OPTIONS = METHOD_OPTIONS | {
     "limit": _number("only the first N images", "--limit"),
     "cache": _Option("where finished scores are kept", "--cache", type=Path, metavar="FOLDER"),
     "only": _Option("train only these weights", "--only", nargs="+", metavar="NAME"),
+    "normalise": _Option(
+        "match each image's exposure to the first's", "--normalise", action="store_true"
+    ),
     "overwrite": _Option("replace earlier outputs", "--overwrite", action="store_true"),
     "n_jobs": _number("cores to use (default: all)", "-j --n-jobs --jobs"),
     "scheduler": _Option("run on a Dask cluster", "--scheduler", metavar="ADDRESS"),
@@ -151,7 +154,14 @@ def _image_commands(commands: _Commands) -> None:
     fit = _command(commands, "fit", "fit classes to apply to other images", "file", "model.npz")
     fit.add_argument("inputs", nargs="+", metavar="INPUT", help=inputs)
     shared = ("n_superpixels", "family", "seed", *reading, "overwrite", "n_jobs")
-    _add(fit, "inference", "sampler", *shared, n_components="K classes (default: chosen)")
+    _add(
+        fit,
+        "inference",
+        "sampler",
+        "normalise",
+        *shared,
+        n_components="K classes (default: chosen)",
+    )
 
     diagnose = _command(commands, "diagnose", "check that the sampler converges", "folder", "out")
     diagnose.add_argument("input", type=Path, metavar="IMAGE", help="an image file")

@@ -11,6 +11,7 @@ import inspect
 import json
 import os
 import shutil
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -109,7 +110,11 @@ class Recipe:
     def apply(self, image: Image, n_jobs: int) -> Result:
         """Segment `image`."""
         if self.model:
-            return _load_model(self.model).segment(image, n_jobs=n_jobs)
+            from superseg_nb.methods.classes.model import OutsideModelWarning
+
+            # the image's notes say the same
+            with warnings.catch_warnings(action="ignore", category=OutsideModelWarning):
+                return _load_model(self.model).segment(image, n_jobs=n_jobs)
         return _segment(image, self.channels, self.options, n_jobs)
 
 # %% ../../nbs/pipeline/04_batch.ipynb #1ea4c196
@@ -225,7 +230,7 @@ def _run(job: _Job) -> Outcome:
     except Exception as error:
         cause = describe(error)
         return Outcome(path, stem, "failed", cause if str(path) in cause else f"{path}: {cause}")
-    notes = image.notes
+    notes = (result.image or image).notes
     if result.verdict:
         notes += (describe_convergence(result),)
     return Outcome(path, stem, "done", result.summary, notes)

@@ -151,11 +151,12 @@ def segment(
     - `mask`: H×W, true where a pixel counts. Other pixels get label 0.
     - `nodata`: a fill value, such as -9999, whose pixels are masked.
     - `features`: H×W×F channels of your own, or "dinov2" (not for "paper").
-    - `n_superpixels`: about how many pieces regions are built from. More keep smaller objects.
+    - `n_superpixels`: about how many pieces regions are built from. For "classes" it is the
+      number of pixels that the mixture is fitted to.
     - `channel_axis`: where an array has its bands.
     - `inference`: "em" (posterior modes), "dram" (chains of a fixed length) or "converged"
-      (chains that are checked; see `Result.verdict`). For "consensus", "em" is the default and
-      gives only rough fits: three EM iterations on half the rows.
+      (chains that are checked; see `Result.verdict`). "em" is the default except for "paper".
+      For "consensus" it gives only rough fits: three EM iterations on half the rows.
     - `sampler`: for `inference="converged"` only. "informed", the default, makes mostly Hamiltonian
       moves; "dram" is the paper's sampler alone. `Result.settings["sampler"]` records which ran.
     - `seed`, `n_jobs`: the labels depend on the seed, and not on the number of threads.

@@ -254,11 +254,15 @@ class ClassModel:
         images: ImageSource | Iterable[ImageSource],
         *,
         masks: MaskSource | Iterable[MaskSource | None] | None = None,
+        nodata: float | None = None,
         channel_axis: int = -1,
     ) -> "ClassModel":
         """Learn the classes from one image or several (paths, `Image`s or arrays), with `masks`."""
         pairs = _with_masks(images, masks)
-        loaded = (load_image(given, mask=mask, channel_axis=channel_axis) for given, mask in pairs)
+        loaded = (
+            load_image(given, mask=mask, nodata=nodata, channel_axis=channel_axis)
+            for given, mask in pairs
+        )
         self._state = _learn(loaded, self.settings, self.n_superpixels, self.normalise, self.n_jobs)
         return self
 
@@ -268,6 +272,7 @@ class ClassModel:
         image: ImageSource,
         *,
         mask: MaskSource | None = None,
+        nodata: float | None = None,
         channel_axis: int = -1,
         n_jobs: int | None = None,
     ) -> Result:
@@ -275,7 +280,8 @@ class ClassModel:
 
         An image unlike the fitted ones gets a warning, which is also in `result.image.notes`.
         """
-        learned, image = self._fitted(), load_image(image, mask=mask, channel_axis=channel_axis)
+        learned = self._fitted()
+        image = load_image(image, mask=mask, nodata=nodata, channel_axis=channel_axis)
         return _apply(learned, image, self.n_jobs if n_jobs is None else n_jobs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
