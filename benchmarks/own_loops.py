@@ -1,4 +1,4 @@
-"""Three loops of our own against SciPy's, on the calls that segmenting photographs really makes.
+"""Two loops of our own against SciPy's, on the calls that segmenting photographs really makes.
 
 Writes docs/results/own_loops.csv. Nothing else should be using the machine.
 """
@@ -13,13 +13,11 @@ from unittest.mock import patch
 
 import numpy as np
 from harness import cores, paired, photographs, save
-from scipy import optimize, sparse
+from scipy import sparse
 from scipy.sparse import csgraph
 
 import superseg_nb as ss
 from superseg_nb.graph.rag import Averager
-
-SUM_TO_ONE = 1e4
 
 
 @lru_cache(maxsize=2)  # built once for each averager, and again in each turn
@@ -37,15 +35,9 @@ def scipy_paths(n: int, pairs: np.ndarray, costs: np.ndarray, *, ceiling: float)
     return np.minimum(csgraph.floyd_warshall(graph, directed=False), ceiling)
 
 
-def least_squares(point: np.ndarray, corners: np.ndarray) -> float:
-    matrix = np.r_[corners.T, np.full((1, len(corners)), SUM_TO_ONE)]
-    return optimize.nnls(matrix, np.r_[point, SUM_TO_ONE])[1]
-
-
 LOOPS = {  # our function, as its caller sees it: (the method, SciPy's module, its version of ours)
     "graph.rag.Averager.__call__": ("consensus", "scipy.sparse", sparse_product),
     "methods.consensus.evidence.shortest_paths": ("consensus", "scipy.sparse.csgraph", scipy_paths),
-    "methods.classes.choice._distance_from_mixes": ("classes", "scipy.optimize", least_squares),
 }
 
 

@@ -57,7 +57,7 @@ N_GRADES = 32
 
 @kernel
 def _grade(probabilities: np.ndarray, valid: np.ndarray, codes: np.ndarray) -> None:
-    """Code each valid pixel's two likeliest classes and its doubt as one number, from 1."""
+    """Code each valid pixel's two likeliest classes and its uncertainty as one number, from 1."""
     count, height, width = probabilities.shape
     for y in range(height):
         for x in range(width):

@@ -195,7 +195,7 @@ CRISP = 0.05
 def propose(
     sample: Sample, count: int | None, size: int, rng: np.random.Generator
 ) -> tuple[list[Start], list[Start]]:
-    """The starts to choose among, and further ones that only show the doubt."""
+    """The starts to choose among, and further ones that only show the uncertainty."""
 
     def both(rows: np.ndarray, groups: np.ndarray) -> list[Start]:
         return [start_from(rows, groups, size, stiffness) for stiffness in (SUPPLE, STIFF)]
