@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.validation import check_integer
-from ..graph.editing import most_regions, without_small
+from ..graph.editing import most_regions, weakest_first, without_small
 from ..graph.hierarchy import DEFAULT_LEVEL, Hierarchy, rank_by_area
 from ..graph.uncertainty import outline_uncertainty, uncertainty
 
@@ -56,8 +56,7 @@ def cut_of(
     """A cut of atoms of `areas`, whose borders `pairs` have the probabilities `boundary`."""
     if object_size is not None and min_size is None:
         min_size = check_integer("object_size", object_size) // SIZE_RATIO
-        weakest_first = pairs[np.argsort(boundary, kind="stable")]
-        hierarchy = without_small(hierarchy, weakest_first, areas, min_size)
+        hierarchy = without_small(hierarchy, weakest_first(pairs, boundary), areas, min_size)
     most = most_regions(hierarchy, areas, min_size) if min_size else hierarchy.n_atoms
     if object_size is not None:
         n_segments = min(_count_for_size(hierarchy, areas, object_size), most)

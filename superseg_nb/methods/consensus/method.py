@@ -10,7 +10,7 @@ from collections import Counter
 
 import numpy as np
 
-from ...graph.editing import centred_on, without_small
+from ...graph.editing import centred_on, weakest_first, without_small
 from ...graph.hierarchy import DEFAULT_LEVEL, Hierarchy
 from ...graph.rag import RegionAdjacencyGraph
 from .appearance import appearance
@@ -101,8 +101,8 @@ def segment_consensus(
     hierarchy, boundary, details = _hierarchy(coarse, graph, model, fine, n_jobs)
     atoms, boundary = prepared.atoms, boundary.astype(np.float32)
     if min_size is not None:
-        weakest_first = atoms.graph.pairs[np.argsort(boundary, kind="stable")]
-        hierarchy = without_small(hierarchy, weakest_first, atoms.areas, min_size)
+        in_order = weakest_first(atoms.graph.pairs, boundary)
+        hierarchy = without_small(hierarchy, in_order, atoms.areas, min_size)
 
     scale = {"n_segments": n_segments, "object_size": object_size, "min_size": min_size}
     cut = cut_of(

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...features.named import take_rows
 from ...graph.agglomeration import cophenetic_levels
-from ...graph.editing import with_border_levels
+from ...graph.editing import weakest_first, with_border_levels
 from ...graph.hierarchy import DEFAULT_LEVEL, Hierarchy, connected_groups, single_linkage
 from ...graph.rag import RegionAdjacencyGraph
 from ...graph.ward import ward_merges
@@ -63,7 +63,7 @@ def with_lines(
     is_line = find_lines(patches, pairs, hierarchy.cut(level=DEFAULT_LEVEL))
     if not is_line.any():
         return hierarchy
-    pairs = pairs[np.argsort(boundary, kind="stable")]
+    pairs = weakest_first(pairs, boundary)
     first, second = is_line[pairs.T]
     least, most = (
         np.where(first != second, LINE_LEVEL, 0),
