@@ -17,7 +17,7 @@ import superseg_nb as ss
 from superseg_nb.cli.main import run
 from superseg_nb.core.image import as_image
 from superseg_nb.core.store import load_arrays, save_arrays
-from superseg_nb.methods.consensus import cascade, evidence
+from superseg_nb.methods.consensus import cascade, evidence, mixtures
 from superseg_nb.methods.consensus.measure import measure
 from superseg_nb.methods.consensus.merge_model import installed_model, load_merge_model
 from superseg_nb.pipeline.scene import prepare
@@ -27,6 +27,9 @@ DATA = Path(__file__).parent / "data"
 FORMAT_1 = DATA / "format_1.consensus.npz"
 RECORD = DATA / f"features_of_schema_{evidence.FEATURE_SCHEMA}.csv"
 PHOTO = data.chelsea()[::2, ::2]
+# With many seeds, some k-means++ draw falls so near the limit between two rows that a processor's
+# rounding decides it. With this one none does, which a test below holds.
+STEADY_SEED = 12
 
 
 def features_of(picture):
@@ -35,7 +38,7 @@ def features_of(picture):
     areas, centroids = areas_and_centroids(squares)
     prepared = prepare(as_image(picture[:150, :225]))
     prepared = replace(prepared, superpixels=squares, areas=areas, centroids=centroids)
-    first = measure(replace(prepared, _graph=lambda: adjacency(squares))).graph
+    first = measure(replace(prepared, _graph=lambda: adjacency(squares)), seed=STEADY_SEED).graph
     network = load_merge_model(FORMAT_1).border_networks[0]
     judged, _ = cascade.merge_neighbours(cascade.Stage.first(first), network, limit=0)
     row, column = np.divmod(np.arange(150, dtype=np.int32), 15)
@@ -65,6 +68,13 @@ def test_the_features_of_a_fixed_picture_are_as_recorded(monkeypatch):
     assert changed_features(features_of(PHOTO)) == set()
     monkeypatch.setattr(evidence, "CHROMA_OFFSET", 5)
     assert changed_features(features_of(PHOTO)) == {"smaller_chroma", "larger_chroma"}
+
+
+def test_the_recorded_features_do_not_hang_on_rounding(monkeypatch):
+    rng, exact = np.random.default_rng(0), mixtures.as_table
+    monkeypatch.setattr(mixtures, "as_table", lambda rows: exact(rng.normal(rows, 2e-6)))
+    for _ in range(10):
+        assert changed_features(features_of(PHOTO)) == set()
 
 
 def test_the_order_of_the_tables_changes_nothing():
