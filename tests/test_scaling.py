@@ -15,7 +15,7 @@ from sklearn.metrics.cluster import contingency_matrix
 
 import superseg_nb as ss
 from superseg_nb.io.plot import as_picture
-from superseg_nb.superpixels import colour, scaling
+from superseg_nb.superpixels import artefacts, colour, scaling
 from superseg_nb.superpixels.colour import fit_scaler
 from superseg_nb.superpixels.fills import find_fills
 
@@ -91,7 +91,7 @@ def test_without_the_search_a_collar_takes_the_range(monkeypatch):
     y, x, truth = covers(SMALL)
     pixels = np.where((y > 300)[..., None], -9999, dull(truth))
     assert agreement(pixels, truth, y <= 300) > 0.95
-    monkeypatch.setattr(colour, "find_fills", lambda _, valid, shared: np.zeros_like(valid))
+    monkeypatch.setattr(artefacts, "find_fills", lambda _, valid, shared: np.zeros_like(valid))
     assert agreement(pixels, truth, y <= 300) < 0.1
 
 

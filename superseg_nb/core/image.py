@@ -36,6 +36,10 @@ class Image:
     notes: tuple[str, ...] = ()
     path: Path | None = None
 
+    def with_note(self, note: str) -> "Image":
+        """The same picture, with one more thing for the user to know."""
+        return replace(self, notes=(*self.notes, note))
+
     def __repr__(self) -> str:
         size = "×".join(map(str, self.pixels.shape))
         return f"Image({size} {self.pixels.dtype}, {1 - self.valid.mean():.0%} masked)"

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..superpixels.fills import find_fills
+from ..superpixels.artefacts import GLARE_FOR_REGIONS, find_artefacts
 from ..superpixels.scaling import value_range
 from ..superpixels.tails import compress, fit_knees
 
@@ -32,7 +32,7 @@ def thin(array: np.ndarray, *, longest: int = LONGEST_SIDE) -> np.ndarray:
 
 
 def _stretch(pixels: np.ndarray, valid: np.ndarray, rgb: bool) -> np.ndarray:
-    measured = valid & ~find_fills(pixels, valid, shared=rgb)
+    measured = valid & ~find_artefacts(pixels, valid, GLARE_FOR_REGIONS, rgb=rgb)
     values = compress(pixels, fit_knees(pixels, measured, shared=rgb))
     black, white, _ = value_range(values, measured, shared=rgb)
     sample = values[measured]

@@ -21,7 +21,7 @@ from ..superpixels.colour import Scaler, fill_masked, fit_scalers, to_channels
 from ..superpixels.fills import shrink_apart
 from ..superpixels.morphology import reconstruct
 from ..superpixels.prepared import PreparedImage
-from ..superpixels.resolution import Atoms, enlarge, working_size
+from ..superpixels.resolution import Atoms, enlarge, shrink, working_size
 from ..superpixels.slico import QUIET, estimate_noise, smooth, superpixels
 
 # %% ../../nbs/pipeline/01_scene.ipynb #c65c5740
@@ -86,6 +86,7 @@ def prepare(
     blur: bool = False,
     scalers: tuple[Scaler, ...] | None = None,
     factor: int | None = None,
+    seek_fills: bool = True,
     n_jobs: int = -1,
 ) -> PreparedImage:
     """Scale `image` and cut it into about `n_superpixels`, with the user's H×W×F `features`.
@@ -93,6 +94,7 @@ def prepare(
     `radius` is the reconstruction's disk, in the image's pixels. `compact=True` gives SLICO
     proper. `scalers` and `factor` replace the scaling and shrinking that this image would choose.
     `blur=True` has a spare thread make the scale space while the superpixels are found.
+    `seek_fills=False` is for an image whose fills are already masked.
     """
     if n_superpixels is not None:
         n_superpixels = check_integer("n_superpixels", n_superpixels)
@@ -100,10 +102,11 @@ def prepare(
     fitting, count = working_size(image.valid, n_superpixels)
     factor = factor or fitting
     sources, shrunk = sources_of(image, features), []
-    for pixels, rgb in sources:
-        small, valid = shrink_apart(pixels, image.valid, factor, n_jobs=n_jobs)
+    for index, (pixels, rgb) in enumerate(sources):
+        reduce = shrink_apart if seek_fills or index > 0 else shrink
+        small, valid = reduce(pixels, image.valid, factor, n_jobs=n_jobs)
         shrunk.append((small, rgb))
-    scalers = scalers or fit_scalers(shrunk, valid)
+    scalers = scalers or fit_scalers(shrunk, valid, seek_fills=seek_fills)
     intensities = [
         fill_masked(p.transform(x, n_jobs=n_jobs), valid)
         for p, (x, _) in zip(scalers, shrunk, strict=True)

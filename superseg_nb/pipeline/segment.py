@@ -21,6 +21,7 @@ from ..methods.consensus.coarsen import superpixels_for
 from ..methods.consensus.method import segment_consensus
 from .scene import prepare
 from ..results.result import Result
+from ..superpixels.artefacts import GLARE_FOR_REGIONS, set_apart
 
 # %% ../../nbs/pipeline/02_segment.ipynb #1f79f0c9
 class MethodOptions(TypedDict, total=False):
@@ -185,9 +186,11 @@ def segment(
     if method == "consensus":
         sizes = {"n_segments": n_segments, "object_size": object_size, "min_size": min_size}
         shape["n_superpixels"] = n_superpixels or superpixels_for(image.valid, **sizes)
-        prepared = prepare(image, **shape, blur=True, n_jobs=n_jobs)
+        image, artefacts = set_apart(image, GLARE_FOR_REGIONS)
+        prepared = prepare(image, **shape, blur=True, seek_fills=False, n_jobs=n_jobs)
         result = segment_consensus(
             prepared,
+            artefacts=artefacts,
             n_segments=n_segments,
             object_size=object_size,
             min_size=min_size,

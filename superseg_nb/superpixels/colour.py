@@ -141,8 +141,8 @@ def _projection(
     return _principal_axes(rows, _weights(first, second)).astype(np.float32)
 
 
-def _fit_bands(pixels: np.ndarray, valid: np.ndarray, rgb: bool) -> Scaler:
-    filled = find_fills(pixels, valid, shared=rgb)
+def _fit_bands(pixels: np.ndarray, valid: np.ndarray, rgb: bool, seek_fills: bool) -> Scaler:
+    filled = find_fills(pixels, valid, shared=rgb) if seek_fills else np.zeros(valid.shape, bool)
     measured = valid & ~filled
     knees = fit_knees(pixels, measured, shared=rgb)
     values, fills = compress(pixels, knees), np.empty((0, len(knees)))
@@ -166,19 +166,32 @@ def _is_grey(pixels: np.ndarray, valid: np.ndarray) -> bool:
     return pixels.shape[2] == 3 and all(map(equal, row_strips(pixels.shape, size=2**15)))
 
 
-def fit_scaler(pixels: np.ndarray, valid: np.ndarray, *, rgb: bool) -> Scaler:
-    """The scaler of the H×W×B `pixels` where H×W `valid` is true."""
+def fit_scaler(
+    pixels: np.ndarray, valid: np.ndarray, *, rgb: bool, seek_fills: bool = True
+) -> Scaler:
+    """The scaler of the H×W×B `pixels` where H×W `valid` is true.
+
+    `seek_fills=False` saves the search for fills where they are already masked.
+    """
     if not _is_grey(pixels, valid):
-        return _fit_bands(pixels, valid, rgb)
-    grey = _fit_bands(pixels[..., :1], valid, False)
+        return _fit_bands(pixels, valid, rgb, seek_fills)
+    grey = _fit_bands(pixels[..., :1], valid, False, seek_fills)
     compression = None if grey.compression is None else grey.compression.repeat(3)
     mean = np.full((3, 1), 1 / 3, np.float32)
     return Scaler(grey.low.repeat(3), grey.high.repeat(3), False, mean, compression)
 
 # %% ../../nbs/superpixels/02_colour.ipynb #c89560d8
-def fit_scalers(sources: list[tuple[np.ndarray, bool]], valid: np.ndarray) -> tuple[Scaler, ...]:
-    """A scaler for each of the `sources`, H×W×B pixels with whether they are RGB, in balance."""
-    scalers = [fit_scaler(pixels, valid, rgb=rgb) for pixels, rgb in sources]
+def fit_scalers(
+    sources: list[tuple[np.ndarray, bool]], valid: np.ndarray, *, seek_fills: bool = True
+) -> tuple[Scaler, ...]:
+    """A scaler for each of the `sources`, H×W×B pixels with whether they are RGB, in balance.
+
+    `seek_fills` is for the first, the image; any other is always searched.
+    """
+    scalers = [
+        fit_scaler(pixels, valid, rgb=rgb, seek_fills=seek_fills or index > 0)
+        for index, (pixels, rgb) in enumerate(sources)
+    ]
     if len(scalers) == 1:
         return (*scalers,)
     weights = []

@@ -9,13 +9,15 @@ __all__ = ['MARGIN', 'find_fills', 'shrink_apart']
 import numpy as np
 
 from ..core.image import row_strips
+from .frames import enlarged, find_frame, share_at_border, thinning
 from .resolution import shrink
 from .scaling import COLLAPSE, OUTLYING, block_extremes, plain, sample_pairs
 
 # %% ../../nbs/superpixels/09_fills.ipynb #055284d2
 MARGIN = 0.3331  # a third, but not one that a ratio of small whole numbers could hit exactly
 _GUESS = np.array([[0.05], [0.95]])
-_DRAWN = 0.3  # in a drawing, a smaller share of neighbours differ
+_FEWEST_SHADES = 12
+_DRAWN = 0.4  # in a drawing, a smaller share of neighbours differ
 
 
 def _fences(
@@ -39,12 +41,12 @@ def _guess(first: np.ndarray, second: np.ndarray, shared: bool) -> tuple[np.ndar
     ordered, count = np.sort(np.where(kept, first, np.inf)), kept.sum(axis=1)
     ranks = (shares * np.maximum(count - 1, 0)).astype(np.intp)
     low, high = np.where(count > 0, ordered[np.arange(len(first)), ranks], first[:, 0])
-    margin = np.where(drawn, COLLAPSE, MARGIN)
+    is_coarse = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) < _FEWEST_SHADES
+    margin = np.where(drawn | (is_coarse.all() if shared else is_coarse), COLLAPSE, MARGIN)
     return _fences(low, high, margin, shared), margin
 
 # %% ../../nbs/superpixels/09_fills.ipynb #41df3141
 _CELL, _REACH = 4, 2
-_THINNED_SIDE = 500
 
 
 def _constant_cells(
@@ -73,7 +75,7 @@ def _near(row: np.ndarray, column: np.ndarray, shape: tuple[int, ...], side: int
         for lines in (cells, cells.T):
             lines[1:] |= lines[:-1]
             lines[:-1] |= lines[1:]
-    return cells.repeat(side, axis=1).repeat(side, axis=0)[: shape[0], : shape[1]]
+    return enlarged(cells, side, shape)
 
 # %% ../../nbs/superpixels/09_fills.ipynb #32465e5a
 def _repeated_extremes(sample: np.ndarray, fences: np.ndarray) -> np.ndarray:
@@ -98,31 +100,61 @@ def _reaching(pixels: np.ndarray, limits: np.ndarray) -> np.ndarray:
 _LEAST_DETAIL = 0.2
 
 
-def _is_bare(pixels: np.ndarray, rest: np.ndarray, bulk: np.ndarray, ends: np.ndarray) -> bool:
+def _bulk_and_ends(pixels: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The central 98% (2,B) of the `rest` of the pixels, and their range with small objects."""
+    bulk = np.percentile(sample_pairs(pixels, rest)[0], [1, 99], axis=1, method="nearest")
+    return bulk, block_extremes(pixels, rest, bulk)[0]
+
+
+def _is_bare(pixels: np.ndarray, rest: np.ndarray) -> bool:
+    bulk, ends = _bulk_and_ends(pixels, rest)
     if (np.abs(ends - bulk) > OUTLYING * (bulk[1] - bulk[0])).any():
         return False
     first, second = sample_pairs(*shrink(pixels, rest, _CELL))
     return bool(((first - second).var(axis=1) >= 2 * (1 - _LEAST_DETAIL) * first.var(axis=1)).all())
 
 # %% ../../nbs/superpixels/09_fills.ipynb #f0ffe930
-_RAMP, _WIDEST_STEP = (0.2001, 0.8001), 1
+_RAMP, _WIDEST_STEP, _WIDEST_BLEND = (0.2001, 0.8001), 0.25, 1
+_NEARLY_ALL = 0.95
 
 
-def _has_ramp(values: np.ndarray, valid: np.ndarray, foot: float, top: float) -> bool:
-    """Whether the H×W `values` rise gradually from `foot` to `top`."""
-    begun, risen = (valid & (values > foot * (1 - share) + top * share) for share in _RAMP)
+def _has_ramp(values: np.ndarray, valid: np.ndarray, foot: float, top: float, far: bool) -> bool:
+    """Whether the H×W `values` rise, or fall, gradually from `foot` to `top`."""
+    beyond = np.greater if top > foot else np.less
+    begun, risen = (valid & beyond(values, foot * (1 - share) + top * share) for share in _RAMP)
     outline = np.count_nonzero(np.diff(risen, axis=0)) + np.count_nonzero(np.diff(risen, axis=1))
-    return bool(np.count_nonzero(begun & ~risen) > _WIDEST_STEP * outline)
+    varies = values[:-1, :-1] != values[1:, 1:]
+    width = np.count_nonzero((begun & ~risen)[:-1, :-1] & varies) / max(outline, 1)
+    if _WIDEST_STEP < width <= _WIDEST_BLEND:
+        return not far and share_at_border(risen) < _NEARLY_ALL
+    return width > _WIDEST_BLEND
 
 # %% ../../nbs/superpixels/09_fills.ipynb #3066f240
-def find_fills(pixels: np.ndarray, valid: np.ndarray, *, shared: bool = False) -> np.ndarray:
-    """Which (H×W) of the `valid` H×W×B `pixels` are fills: constant, and far from all the rest.
+_DARK, _BRIGHT = range(2)
 
-    Each band is judged by its own range, or all by one if `shared`, as for red, green and blue.
-    """
+
+def _guilty_limits(
+    pixels: np.ndarray,
+    valid: np.ndarray,
+    suspects: np.ndarray,
+    ends: np.ndarray,
+    fences: np.ndarray,
+) -> np.ndarray:
+    """`fences` (2,B), but ∓∞ where the farthest `suspects` (2,B) are inside or end in a ramp."""
+    sign = np.array([[-1], [1]])
+    guilty = sign * suspects > sign * fences
+    for side in (_DARK, _BRIGHT):
+        for b in np.flatnonzero(guilty[side])[:1]:
+            foot, top = ends[side, b], suspects[side, b]
+            is_far = abs(top / 2 - foot / 2) > COLLAPSE * (ends[_BRIGHT, b] - ends[_DARK, b]) / 2
+            guilty[side] &= not _has_ramp(pixels[..., b], valid, foot, top, is_far)
+    return np.where(guilty, fences, sign * np.inf)
+
+# %% ../../nbs/superpixels/09_fills.ipynb #9e27225b
+def _outlying_fills(pixels: np.ndarray, valid: np.ndarray, shared: bool) -> np.ndarray:
     first, second = sample_pairs(pixels, valid)
     fences, margin = _guess(first, second, shared)
-    step = max(round(valid.size**0.5 / _THINNED_SIDE), 1)
+    step = thinning(valid.shape)
     row, column, band, values = _constant_cells(
         pixels[::step, ::step], valid[::step, ::step], fences
     )
@@ -132,21 +164,30 @@ def find_fills(pixels: np.ndarray, valid: np.ndarray, *, shared: bool = False) -
     rest = valid & ~_near(row, column, valid.shape, step * _CELL) & ~_reaching(pixels, extremes)
     if not rest.any():
         return none
-    bulk = np.percentile(sample_pairs(pixels, rest)[0], [1, 99], axis=1, method="nearest")
-    ends, _ = block_extremes(pixels, rest, bulk)
-    low, high = fences = _fences(ends[0], ends[1], margin, shared)
-    brightest = np.where(np.isfinite(extremes[1]), extremes[1], -np.inf)
-    np.maximum.at(brightest, band, values)
-    for b in np.flatnonzero(brightest > high)[:1]:  # one band speaks for all
-        if _has_ramp(pixels[..., b], valid, bulk[1, b], brightest[b]):
-            high[:] = np.inf
-    guilty = (values < low[band]) | (values > high[band])
-    thin = np.isfinite(extremes) & ((extremes < low) | (extremes > high))
-    if not (guilty.any() or thin.any()) or _is_bare(pixels, rest, bulk, ends):
+    _, ends = _bulk_and_ends(pixels, rest)
+    suspects = np.where(np.isfinite(extremes), extremes, ends)
+    np.minimum.at(suspects[_DARK], band, values)
+    np.maximum.at(suspects[_BRIGHT], band, values)
+    limits = _guilty_limits(
+        pixels, valid, suspects, ends, _fences(ends[0], ends[1], margin, shared)
+    )
+    if np.isinf(limits).all() or _is_bare(pixels, rest):
         return none
+    guilty = (values < limits[_DARK, band]) | (values > limits[_BRIGHT, band])
     outside = _reaching(pixels, _fences(ends[0], ends[1], margin / 2, shared))
-    rim = _near(row[guilty], column[guilty], valid.shape, step * _CELL) & outside
-    return valid & (_reaching(pixels, fences) | rim)
+    beside = _near(row[guilty], column[guilty], valid.shape, step * _CELL)
+    return valid & (_reaching(pixels, limits) | (beside & outside))
+
+
+def find_fills(pixels: np.ndarray, valid: np.ndarray, *, shared: bool = False) -> np.ndarray:
+    """Which (H×W) of the `valid` H×W×B `pixels` are a frame, or constant and far from the rest.
+
+    Each band is judged by its own range, or all by one if `shared`, as for red, green and blue.
+    """
+    frame = find_frame(pixels, valid)
+    if frame.any() and (rest := valid & ~frame).any() and not _is_bare(pixels, rest):
+        return frame | _outlying_fills(pixels, rest, shared)
+    return _outlying_fills(pixels, valid, shared)
 
 # %% ../../nbs/superpixels/09_fills.ipynb #617b3efb
 def shrink_apart(
@@ -155,6 +196,5 @@ def shrink_apart(
     """As `shrink`, but no block mixes a fill with the picture."""
     if factor > 1 and (fills := find_fills(pixels, valid)).any():
         share, _ = shrink(fills.view(np.uint8)[..., None], valid, factor, n_jobs=n_jobs)
-        mostly = (share[..., 0] > 0.5).repeat(factor, axis=1).repeat(factor, axis=0)
-        valid = valid & (fills == mostly[: valid.shape[0], : valid.shape[1]])
+        valid = valid & (fills == enlarged(share[..., 0] > 0.5, factor, valid.shape))
     return shrink(pixels, valid, factor, n_jobs=n_jobs)

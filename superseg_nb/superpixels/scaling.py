@@ -99,7 +99,7 @@ COLLAPSE = 4.001
 _CORE_TAIL, _FENCE = 0.15, 1.501
 _DETAIL, _DETAIL_BESIDE_GAP = 0.6, 0.3
 _GAP_SHARE = 0.05  # of the outliers, at most this share lie in a gap
-_GLARE_MARGIN = 0.499
+_GLARE_MARGIN, _KEPT = 0.499, 1.499
 _LEAST_TAIL = 15  # so that a picture of under a hundred pixels is left alone
 _ROUNDING = 1e-13  # relative differences below this are float64 rounding
 _TAIL_ONE_IN = 100  # values left out at each end of the bulk
@@ -140,7 +140,7 @@ def _without_glare(
         noise = (first - second)[:, inside].var(axis=1).sum() / 2
         detail = _DETAIL_BESIDE_GAP if gap else _DETAIL
         if noise < (1 - detail) * first[:, inside].var(axis=1).sum():
-            return max(low, bottom - margin), min(high, top + margin)
+            return max(low, bottom - _KEPT * width), min(high, top + _KEPT * width)
     return low, high
 
 # %% ../../nbs/superpixels/01_scaling.ipynb #d64abdbf

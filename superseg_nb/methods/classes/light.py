@@ -36,12 +36,10 @@ class Light:
         across = legvander(2 * columns / self.shape[1] - 1, DEGREE)
         return np.exp((down @ self.coefficients @ across.T).clip(*self.limits) + self.level)
 
-    def remove(
-        self, pixels: np.ndarray, fills: np.ndarray, window: tuple[slice, slice]
-    ) -> np.ndarray:
-        """A `window` of H×W×B `pixels` under even light. H×W `fills` were never lit, and stay."""
+    def remove(self, pixels: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
+        """A `window` of H×W×B `pixels` under even light."""
         gain = self.gain(*(np.arange(each.start, each.stop) for each in window))
-        return plain(pixels[window]) / np.where(fills[window], 1, gain)[..., None]
+        return plain(pixels[window]) / gain[..., None]
 
 # %% ../../../nbs/methods/classes/01_light.ipynb #4b5e76dc
 GRID, BLOCK_SIDE = 32, 5

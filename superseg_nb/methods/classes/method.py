@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['FIT_ROWS', 'LEAST_FIT_ROWS', 'LEAST_POOL', 'MOST_POOL', 'PIXELS_PER_ROW', 'LIGHT_SMOOTHING', 'WORTH_TRYING',
-           'check_classes', 'view_of', 'sample_size', 'learn', 'apply_classes', 'classify']
+           'check_classes', 'view_of', 'sample_size', 'learn', 'with_spare_class', 'apply_classes', 'classify']
 
 # %% ../../../nbs/methods/classes/08_method.ipynb #aa59fc14
 from dataclasses import replace
@@ -24,11 +24,10 @@ from superseg_nb.methods.classes.fractions import (
     edge_widths,
     rival_shifts,
     threshold_shifts,
-    unclassed_fills,
 )
-from .labels import label_pixels, touching
+from .labels import Graded, label_pixels, touching
 from .light import block_medians, fit_light
-from .mixture import Classes, fit_classes, measured_part
+from .mixture import Classes, fit_classes
 from superseg_nb.methods.classes.sample import (
     Sample,
     View,
@@ -39,8 +38,8 @@ from superseg_nb.methods.classes.sample import (
 from ...pipeline.scene import prepare, sources_of
 from ...results.maps import paint
 from ...results.result import Result
+from ...superpixels.artefacts import GLARE_FOR_CLASSES, Separated, set_apart
 from ...superpixels.colour import MAX_CHANNELS, Scaler, fit_scalers
-from ...superpixels.fills import find_fills
 
 # %% ../../../nbs/methods/classes/08_method.ipynb #152267dd
 def check_classes(
@@ -65,11 +64,10 @@ def check_classes(
 
 # %% ../../../nbs/methods/classes/08_method.ipynb #b581309a
 def view_of(image: Image, scalers: tuple[Scaler, ...], extra: list[np.ndarray]) -> View:
-    """The `View` of `image` and any `extra` sources under `scalers`, with its fills and light."""
-    fills = find_fills(image.pixels, image.valid, shared=image.rgb)
-    blocks = block_medians(image.pixels, image.valid & ~fills)
+    """The `View` of `image` and any `extra` sources under `scalers`, with its light."""
+    blocks = block_medians(image.pixels, image.valid)
     light = fit_light(blocks, image.valid.shape, float(np.mean(scalers[0].high - scalers[0].low)))
-    return View([image.pixels, *extra], scalers, image.valid, fills, light)
+    return View([image.pixels, *extra], scalers, image.valid, light)
 
 # %% ../../../nbs/methods/classes/08_method.ipynb #a9b3b76a
 FIT_ROWS, LEAST_FIT_ROWS = 4096, 256
@@ -96,34 +94,66 @@ def learn(
     for sigma in (*(each for each in LIGHT_SMOOTHING if most > WORTH_TRYING * each), most):
         view = keep_features(replace(view, sigma=sigma, stored=None), n_jobs)
         sample = draw_sample(view, sample_size(area, n_rows), rng, n_jobs)
-        if sigma == most or is_resolved(measured_part(sample), rng):
+        if sigma == most or is_resolved(sample, rng):
             break
     return view, fit_classes(sample, settings, n_rows, rng, n_jobs), sample
 
+# %% ../../../nbs/methods/classes/08_method.ipynb #8987058b
+def with_spare_class(classes: Classes) -> Classes:
+    """`classes` and one more, which owns no look."""
+    return replace(classes, count=classes.count + 1)
+
+
+def _with_artefacts(
+    graded: Graded, fractions: dict[str, np.ndarray], artefacts: np.ndarray
+) -> tuple[Graded, dict[str, np.ndarray]]:
+    """`graded` and its `fractions`, with the H×W `artefacts` as an atom of the last class."""
+    own = np.zeros(graded.sums.shape[1])
+    own[-1] = np.count_nonzero(artefacts)
+    graded.atoms[artefacts] = len(graded.sums) + 1
+    measured = graded.sums.sum()
+    shares = {
+        name: (measured * each + own) / (measured + own[-1]) for name, each in fractions.items()
+    }
+    return Graded(graded.atoms, np.vstack([graded.sums, own])), shares
+
+
+def _noted(image: Image, artefacts: np.ndarray, fate: str) -> Image:
+    share = f"{100 * artefacts.mean():.2g}%"
+    return image.with_note(f"{share} of the image is a fill, a frame or glare, and {fate}")
+
 # %% ../../../nbs/methods/classes/08_method.ipynb #6c08d703
 def apply_classes(
-    image: Image, view: View, classes: Classes, sample: Sample, settings: Header, n_jobs: int
+    separated: Separated,
+    view: View,
+    classes: Classes,
+    sample: Sample,
+    settings: Header,
+    n_jobs: int,
 ) -> Result:
-    """The `Result` of labelling `image`, given its `view` and a `sample` of that."""
-    atoms, sums = label_pixels(view, classes, n_jobs)
-    probabilities = (sums / sums.sum(axis=1, keepdims=True)).astype(np.float32)
-    labels, (pairs, lengths) = probabilities.argmax(axis=1), touching(atoms, len(sums))
+    """The `Result` of labelling an image, given its `view` and a `sample` of that."""
+    (image, artefacts), graded = separated, label_pixels(view, classes, n_jobs)
+    labels, (pairs, lengths) = graded.sums.argmax(axis=1), touching(graded.atoms, len(graded.sums))
     some = sample.take(slice(FIT_ROWS))
     fractions = area_fractions(
-        sums,
+        graded.sums,
         border_lengths(labels[pairs], lengths, classes.count),
-        edge_widths(view, atoms, labels, classes),
+        edge_widths(view, graded.atoms, labels, classes),
         threshold_shifts(some, classes),
         rival_shifts(some, classes),
     )
-    if (share := unclassed_fills(some, classes).mean()) > 0:
-        note = f"{share:.1%} of the pixels are a constant fill, counted with the nearest class"
-        image = replace(image, notes=(*image.notes, f"{note}; a mask or nodata leaves them out"))
+    if artefacts is not None and classes.count - 1 in classes.owners:
+        image = _noted(image, artefacts, "is masked")
+    elif artefacts is not None:
+        image = _noted(separated.whole, artefacts, f"is class {classes.count}")
+        graded, fractions = _with_artefacts(graded, fractions, artefacts)
+        pairs, _ = touching(graded.atoms, len(graded.sums))
+    probabilities = (graded.sums / graded.sums.sum(axis=1, keepdims=True)).astype(np.float32)
     return Result(
         image=image,
-        atoms=atoms,
+        atoms=graded.atoms,
         pairs=pairs,
-        atom_labels=labels.astype(np.int32) + 1,
+        atom_labels=probabilities.argmax(axis=1).astype(np.int32) + 1,
         atom_uncertainty=(1 - probabilities.max(axis=1)).clip(0, 1),
         pair_boundary=(1 - np.einsum("ek,ek->e", *probabilities[pairs.T])).clip(0, 1),
         settings=settings | {"method": "classes", "n_components": classes.count},
@@ -155,7 +185,12 @@ def classify(
 ) -> Result:
     """What `segment(image, method="classes")` runs; `n_superpixels` counts the rows fitted."""
     settings = check_classes(n_components, family, inference, seed, sampler)
+    separated = set_apart(image, GLARE_FOR_CLASSES)
+    image = separated.image
     sources = sources_of(image, _deep_channels(image, n_jobs) if deep else features)
-    view = view_of(image, fit_scalers(sources, image.valid), [pixels for pixels, _ in sources[1:]])
+    scalers = fit_scalers(sources, image.valid, seek_fills=False)
+    view = view_of(image, scalers, [pixels for pixels, _ in sources[1:]])
     view, classes, sample = learn(view, settings, n_superpixels, n_jobs)
-    return apply_classes(image, view, classes, sample, settings, n_jobs)
+    if n_components is None and separated.artefacts is not None:
+        classes = with_spare_class(classes)
+    return apply_classes(separated, view, classes, sample, settings, n_jobs)

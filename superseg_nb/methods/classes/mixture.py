@@ -6,7 +6,7 @@
 __all__ = ['STRAY_SHARE', 'STRAY_DEVIATION', 'LEAST_CLASS_ROWS', 'DOF', 'EM_ITERATIONS', 'MAX_DRAWS', 'HUE_START', 'SUPPLE',
            'STIFF', 'CRISP', 'BALANCE', 'NEARLY', 'RARE', 'Classes', 'join_looks', 'with_strays', 'class_evidence',
            'winners', 'Start', 'start_from', 'fit_from', 'figures_on_ground', 'propose', 'clarity', 'align',
-           'measured_part', 'fill_looks', 'fit_classes']
+           'fit_classes']
 
 # %% ../../../nbs/methods/classes/05_mixture.ipynb #3f9424cb
 from dataclasses import dataclass
@@ -244,30 +244,6 @@ def align(rival: Parameters, chosen: Parameters, rows: np.ndarray) -> Parameters
         order[ours], shared[ours], shared[:, theirs] = theirs, -1, -1
     return rival.take((slice(None), order))
 
-# %% ../../../nbs/methods/classes/05_mixture.ipynb #5df2396a
-def measured_part(sample: Sample) -> Sample:
-    """The rows that touch no fill; `sample` itself if that is all of them, or hardly any."""
-    measured = sample.n_fills == 0
-    return sample.take(measured) if LEAST_ROWS <= measured.sum() < len(measured) else sample
-
-
-def fill_looks(sample: Sample, rng: np.random.Generator) -> Parameters:
-    """One draw with a narrow look for each value of solid fill, weighted by its share."""
-    solid = sample.take((sample.n_fills == 3) & (sample.rows[:, -1] < 1))
-    d = sample.rows.shape[1]
-    if len(solid.rows) < LEAST_ROWS:
-        return Parameters.zeros(1, 0, d=d)
-    groups = find_materials(solid, rng)
-    counts, means, _ = Moments.of(solid.rows[groups >= 0], groups[groups >= 0])
-    looks = Parameters.zeros(1, len(counts), d=d)
-    looks.weights[:], looks.means[:], looks.eigenvectors[:] = (
-        counts / len(sample.rows),
-        means,
-        np.eye(d),
-    )
-    looks.eigenvalues[:], looks.dof[:] = VARIANCE_FLOOR, np.inf
-    return looks
-
 # %% ../../../nbs/methods/classes/05_mixture.ipynb #ee4373d3
 RARE = 0.01
 
@@ -276,8 +252,8 @@ def fit_classes(
     sample: Sample, settings: Header, size: int, rng: np.random.Generator, n_jobs: int
 ) -> Classes:
     """Classes of the pixels in `sample`, fitted to about `size` of them under `settings`."""
-    count, field = settings["n_components"], measured_part(sample)
-    (starts, others), some = propose(field, count, size, rng), field.take(slice(size))
+    count = settings["n_components"]
+    (starts, others), some = propose(sample, count, size, rng), sample.take(slice(size))
     modes = [fit_from(start, settings, "em")[0] for start in starts]
     scores = np.array([clarity(some, mode) for mode in modes])
     best = int(scores.argmax())
@@ -289,11 +265,6 @@ def fit_classes(
     found = draws.weights.shape[1]
     aligned = [align(mode, draws, some.rows) for mode in close if mode.weights.shape[1] == found]
     rivals = Parameters(*map(np.concatenate, zip(*aligned, strict=True)))
-    if field is not sample and found != count:
-        fills = fill_looks(sample, rng).take((slice(None), slice(count and count - found)))
-        draws, rivals = (
-            join_looks([each, fills.take([0] * len(each.weights))]) for each in (draws, rivals)
-        )
     owners = draws.means[..., 0].mean(axis=0).argsort(kind="stable").argsort()
     rare = float(np.quantile(predict(some.rows, draws).log_density, RARE))
     return Classes(draws, owners, count or len(owners), rivals, rare, verdict)

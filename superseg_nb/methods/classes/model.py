@@ -26,10 +26,12 @@ from .files import Learned, read_model, write_model
 from .light import GRID, Light
 from superseg_nb.methods.classes.method import (
     FIT_ROWS,
+    LEAST_FIT_ROWS,
     apply_classes,
     check_classes,
     learn,
     view_of,
+    with_spare_class,
 )
 from .sample import View, Window, draw_sample, keep_features
 from superseg_nb.methods.classes.transfer import (
@@ -44,8 +46,8 @@ from superseg_nb.methods.classes.transfer import (
     units_of,
 )
 from ...results.result import Result
+from ...superpixels.artefacts import GLARE_FOR_CLASSES, Separated, set_apart
 from ...superpixels.colour import fit_scaler
-from ...superpixels.fills import find_fills
 from ...superpixels.scaling import plain
 
 # %% ../../../nbs/methods/classes/12_model.ipynb #2801da21
@@ -98,7 +100,9 @@ def _paste(pieces: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.
 
 # %% ../../../nbs/methods/classes/12_model.ipynb #3676708d
 def _own_view(image: Image) -> View:
-    return view_of(image, (fit_scaler(image.pixels, image.valid, rgb=image.rgb),), [])
+    return view_of(
+        image, (fit_scaler(image.pixels, image.valid, rgb=image.rgb, seek_fills=False),), []
+    )
 
 
 def _span(view: View) -> float:
@@ -128,21 +132,26 @@ def _gather(
         for window in _patches(image.valid, rng):
             pixels = image.pixels[window].copy()
             if view.light is not None:
-                pixels = _at_its_brightest(view.light).remove(image.pixels, view.fills, window)
+                pixels = _at_its_brightest(view.light).remove(image.pixels, window)
             if (slope != 1).any() or offset.any():
                 pixels = (plain(pixels) - offset) / slope
             pieces.append((pixels, image.valid[window].copy()))
     pixels, valid = _paste(pieces)
-    scaler, fills = (
-        fit_scaler(pixels, valid, rgb=first.rgb),
-        find_fills(pixels, valid, shared=first.rgb),
-    )
-    return View([pixels], (scaler,), valid, fills), units, span
+    scaler = fit_scaler(pixels, valid, rgb=first.rgb, seek_fills=False)
+    return View([pixels], (scaler,), valid), units, span
 
 # %% ../../../nbs/methods/classes/12_model.ipynb #6ec227f4
 def _learn(
     images: Iterator[Image], settings: Header, n_rows: int | None, normalise: bool, n_jobs: int
 ) -> Learned:
+    has_artefacts: list[bool] = []
+
+    def without_artefacts(image: Image) -> Image:
+        separated = set_apart(image, GLARE_FOR_CLASSES)
+        has_artefacts.append(separated.artefacts is not None)
+        return separated.image
+
+    images = map(without_artefacts, images)
     head = list(islice(images, 2))
     if not head:
         raise ValueError("images is empty: give at least one image to fit")
@@ -158,6 +167,8 @@ def _learn(
         if not normalise:
             anchors = anchors_of(Image(view.sources[0], view.valid, first.rgb))
     view, classes, _ = learn(view, settings, n_rows, n_jobs)
+    if settings["n_components"] is None and any(has_artefacts):
+        classes = with_spare_class(classes)
     chosen = settings | {"n_components": classes.count}
     return Learned(
         view.scalers[0], units, anchors, normalise, span, view.sigma, classes, chosen, n_rows
@@ -180,19 +191,32 @@ def _notice(learned: Learned, image: Image, slope: np.ndarray, unfamiliar: float
     return f"the image lies outside what the model was fitted on ({why}){advice}"
 
 
+def _is_familiar(learned: Learned, view: View, artefacts: np.ndarray, n_jobs: int) -> bool:
+    """Whether most of the H×W `artefacts` look like one of the classes that were `learned`."""
+    view = replace(view, valid=artefacts, light=None)
+    sample = draw_sample(view, LEAST_FIT_ROWS, np.random.default_rng(0), n_jobs)
+    return unfamiliar_share(view, sample, learned.classes) < 0.5
+
+
 def _apply(learned: Learned, image: Image, n_jobs: int) -> Result:
     scaler, classes = learned.scaler, learned.classes
     check_bands(image, len(scaler.low), scaler.rgb)
+    separated = set_apart(image, GLARE_FOR_CLASSES)
+    image = separated.image
     slope, offset = conversion(image, learned.units, learned.anchors if learned.normalise else None)
     scaler = replace(scaler, low=scaler.low * slope + offset, high=scaler.high * slope + offset)
     check_range(image, scaler)
     view = settle_light(view_of(image, (scaler,), []), classes, learned.light_span)
-    view = keep_features(replace(view, sigma=learned.sigma), n_jobs)
+    view = replace(view, sigma=learned.sigma)
+    if separated.artefacts is not None and _is_familiar(learned, view, separated.artefacts, n_jobs):
+        separated = Separated(separated.whole, None)
+        view = replace(view, valid=separated.image.valid)
+    view = keep_features(view, n_jobs)
     sample = draw_sample(view, FIT_ROWS, np.random.default_rng(learned.settings["seed"]), n_jobs)
     if note := _notice(learned, image, slope, unfamiliar_share(view, sample, classes)):
         warnings.warn(f"{image.path or 'image'}: {note}", OutsideModelWarning, stacklevel=4)
-        image = replace(image, notes=(*image.notes, note))
-    return apply_classes(image, view, classes, sample, learned.settings, n_jobs)
+        separated = separated._replace(image=separated.image.with_note(note))
+    return apply_classes(separated, view, classes, sample, learned.settings, n_jobs)
 
 # %% ../../../nbs/methods/classes/12_model.ipynb #7b84583b
 class ClassModel:

@@ -55,14 +55,13 @@ class View:
     """An image as the classes see it: H×W×B `sources`, each with one of `scalers`.
 
     The first is the image itself, which lies under `light`; a second is the user's features.
-    Pixels count where `valid`, and `fills` marks those of them that a program wrote. `sigma` is
-    the smoothing, and `stored` may hold the features of the whole image.
+    Pixels count where `valid`. `sigma` is the smoothing, and `stored` may hold the features of the
+    whole image.
     """
 
     sources: list[np.ndarray]
     scalers: tuple[Scaler, ...]
     valid: np.ndarray
-    fills: np.ndarray
     light: Light | None = None
     sigma: float = 1.0
     stored: np.ndarray | None = None
@@ -71,7 +70,7 @@ class View:
         """The C×h×w shades of a `window`, evenly lit and filled in behind the mask."""
         pixels, *others = (source[window] for source in self.sources)
         if self.light is not None:
-            pixels = self.light.remove(self.sources[0], self.fills, window)
+            pixels = self.light.remove(self.sources[0], window)
         return self.shades_of([pixels, *others], self.valid[window])
 
     def shades_of(self, parts: list[np.ndarray], valid: np.ndarray) -> np.ndarray:
@@ -107,23 +106,18 @@ def keep_features(view: View, n_jobs: int) -> View:
 
 
 def choose_smoothing(view: View) -> float:
-    """`choose_sigma` for the measured pixels of `view`."""
-    measured = view.valid & ~view.fills
-    sides = [np.array(sample_pairs(each, measured)).transpose(0, 2, 1) for each in view.sources]
+    """`choose_sigma` for the pixels of `view`."""
+    sides = [np.array(sample_pairs(each, view.valid)).transpose(0, 2, 1) for each in view.sources]
     found = view.shades_of(sides, np.ones(sides[0].shape[:2], bool))
     return choose_sigma(found[:, 0], found[:, 1])
 
 # %% ../../../nbs/methods/classes/03_sample.ipynb #7888d470
 class Sample(NamedTuple):
-    """The features (n,d) of random pixels, and of the pixels `ahead` of and `behind` each.
-
-    `n_fills` (n,) counts how many of the three are fills.
-    """
+    """The features (n,d) of random pixels, and of the pixels `ahead` of and `behind` each."""
 
     rows: np.ndarray
     ahead: np.ndarray
     behind: np.ndarray
-    n_fills: np.ndarray
 
     def take(self, index: np.ndarray | slice) -> "Sample":
         """The rows in a slice, at some indices, or where a mask is true."""
@@ -144,7 +138,7 @@ def draw_sample(view: View, size: int, rng: np.random.Generator, n_jobs: int) ->
 
     def draw(job: tuple[Tile, np.random.Generator]) -> Sample:
         tile, stream = job
-        features, fills = view.features(tile.wide), view.fills[tile.wide].ravel()
+        features = view.features(tile.wide)
         own = np.zeros(features.shape[1:], bool)
         own[tile.inner] = view.valid[tile.own]
         places = np.flatnonzero(own)
@@ -156,8 +150,7 @@ def draw_sample(view: View, size: int, rng: np.random.Generator, n_jobs: int) ->
             for ends in (centres + steps, centres - steps)
         )
         flat = features.reshape(len(features), -1)
-        rows = [flat.take(each, axis=1).T for each in (places, ahead, behind)]
-        return Sample(rows[0], rows[1], rows[2], fills[[places, ahead, behind]].sum(axis=0))
+        return Sample(*(flat.take(each, axis=1).T for each in (places, ahead, behind)))
 
     parts = tiles(view.valid, math.ceil(lag))
     found = thread_map(draw, zip(parts, rng.spawn(len(parts)), strict=True), n_jobs)

@@ -18,7 +18,6 @@ from .light import DEGREE, Light, block_medians
 from .mixture import Classes
 from .sample import Sample, View
 from ...superpixels.colour import Scaler
-from ...superpixels.fills import find_fills
 from ...superpixels.scaling import sample_pairs
 
 # %% ../../../nbs/methods/classes/09_transfer.ipynb #6c8c585a
@@ -55,9 +54,8 @@ ANCHOR_QUANTILES = (0.01, 0.99)
 
 
 def anchors_of(image: Image) -> np.ndarray:
-    """A dark and a bright value (2,B) of each band, fills left out."""
-    measured = image.valid & ~find_fills(image.pixels, image.valid, shared=image.rgb)
-    return np.quantile(sample_pairs(image.pixels, measured)[0], ANCHOR_QUANTILES, axis=1)
+    """A dark and a bright value (2,B) of each band."""
+    return np.quantile(sample_pairs(image.pixels, image.valid)[0], ANCHOR_QUANTILES, axis=1)
 
 
 def conversion(
@@ -82,7 +80,7 @@ def settle_light(view: View, classes: Classes, span: float) -> View:
     flat = Light(np.zeros((DEGREE + 1, DEGREE + 1)), view.valid.shape, (0, 0))
     light = view.light or flat
     span = max(span, light.limits[1] - light.limits[0])
-    blocks = block_medians(view.sources[0], view.valid & ~view.fills) if span else None
+    blocks = block_medians(view.sources[0], view.valid) if span else None
     if blocks is None or not blocks.usable.any():
         return view
     means, weights = classes.draws.means[0, :, :-1], classes.draws.weights[0]
@@ -133,12 +131,11 @@ MOST_UNFAMILIAR, ROUNDING = 0.1, 0.01
 
 
 def unfamiliar_share(view: View, sample: Sample, classes: Classes) -> float:
-    """The share of measured pixels that `classes` find rare, or that the scaler clips, if more."""
-    rows = sample.rows[sample.n_fills == 0]
-    rare = np.mean(predict(rows, classes.draws).log_density < classes.rare) if len(rows) else 0
+    """The share of pixels that `classes` find rare, or that the scaler clips, if more."""
+    rare = np.mean(predict(sample.rows, classes.draws).log_density < classes.rare)
     if view.light is not None:  # its raw values say nothing until the light is taken off
         return float(rare)
-    scaler, values = view.scalers[0], sample_pairs(view.sources[0], view.valid & ~view.fills)[0].T
+    scaler, values = view.scalers[0], sample_pairs(view.sources[0], view.valid)[0].T
     slack = ROUNDING * (scaler.high - scaler.low) + 1e-6 * np.abs(scaler.high)
     outside = (values < scaler.low - slack) | (values > scaler.high + slack)
     return float(max(rare, outside.mean(axis=0).max()))

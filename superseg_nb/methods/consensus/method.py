@@ -11,7 +11,7 @@ from collections import Counter
 import numpy as np
 
 from ...graph.editing import centred_on, weakest_first, without_small
-from ...graph.hierarchy import DEFAULT_LEVEL, Hierarchy
+from ...graph.hierarchy import DEFAULT_LEVEL, Hierarchy, single_linkage
 from ...graph.rag import RegionAdjacencyGraph
 from .appearance import appearance
 from .cascade import build_hierarchy
@@ -34,7 +34,10 @@ from superseg_nb.methods.consensus.scale import (
 )
 from ...results.cuts import NETWORK_MERGES, cut_of
 from ...results.result import Result
+from ...superpixels.adjacency import Adjacency, distinct_pairs, find_cracks
+from ...superpixels.artefacts import Separated
 from ...superpixels.prepared import PreparedImage
+from ...superpixels.resolution import Atoms
 
 # %% ../../../nbs/methods/consensus/13_method.ipynb #7db5fced
 def _hierarchy(
@@ -69,6 +72,29 @@ def _hierarchy(
         hierarchy = centred_on(hierarchy, n_parts)
     return hierarchy, boundary, details
 
+# %% ../../../nbs/methods/consensus/13_method.ipynb #45e263c0
+def _with_artefacts(
+    atoms: Atoms, hierarchy: Hierarchy, boundary: np.ndarray, artefacts: np.ndarray
+) -> tuple[Atoms, Hierarchy, np.ndarray]:
+    """`atoms`, their `hierarchy` and their borders' `boundary`, with the H×W `artefacts` added."""
+    from scipy import ndimage
+
+    labels, _ = ndimage.label(artefacts)
+    areas = np.r_[atoms.areas, np.bincount(labels[artefacts])[1:]]
+    labels[artefacts] += len(atoms.areas)
+    labels += atoms.labels
+    sides = np.add(labels > 0, artefacts, dtype=np.int8)
+    cracks = np.hstack(list(find_cracks(sides))).T.astype(np.int32, order="C")
+    added = distinct_pairs(cracks, labels.ravel())[0] - 1
+    added = added[np.argsort(areas[added[:, 1]], kind="stable")]
+
+    levels = np.r_[hierarchy.levels, np.ones(len(added))]
+    hierarchy = single_linkage(len(areas), np.r_[hierarchy.merges, added], levels)
+    pairs, boundary = np.r_[atoms.graph.pairs, added], np.r_[boundary, np.ones(len(added))]
+    order, none = np.lexsort(pairs.T[::-1]), np.empty(0, np.int32)
+    graph = Adjacency(pairs[order], lengths=none, cracks=none, crack_edges=none)
+    return Atoms(labels, graph, np.arange(len(areas)), areas), hierarchy, boundary[order]
+
 # %% ../../../nbs/methods/consensus/13_method.ipynb #45bfa0bc
 def _count_verdicts(verdicts: list[str]) -> str | None:
     cases = Counter(verdicts).most_common()
@@ -78,6 +104,7 @@ def _count_verdicts(verdicts: list[str]) -> str | None:
 def segment_consensus(
     prepared: PreparedImage,
     *,
+    artefacts: np.ndarray | None = None,
     n_segments: int | None = None,
     object_size: int | None = None,
     min_size: int | None = None,
@@ -88,7 +115,10 @@ def segment_consensus(
     seed: int = 0,
     n_jobs: int = -1,
 ) -> Result:
-    """Cut `prepared` into connected regions: `n_segments`, of `object_size`, or its own choice."""
+    """Cut `prepared` into connected regions: `n_segments`, of `object_size`, or its own choice.
+
+    `artefacts` (H×W) are masked in `prepared`, and become regions of their own.
+    """
     inference, model = inference or "em", installed_model(deep=deep) if calibrated else None
     coarse, fine = prepared, None
     if is_fine(prepared):
@@ -99,7 +129,12 @@ def segment_consensus(
         coarse, deep=deep, inference=inference, sampler=sampler, seed=seed, n_jobs=n_jobs
     )
     hierarchy, boundary, details = _hierarchy(coarse, graph, model, fine, n_jobs)
-    atoms, boundary = prepared.atoms, boundary.astype(np.float32)
+    atoms, image = prepared.atoms, Separated(prepared.image, artefacts).whole
+    if artefacts is not None:
+        n_merges = len(hierarchy.merges)
+        atoms, hierarchy, boundary = _with_artefacts(atoms, hierarchy, boundary, artefacts)
+        details = {name: np.r_[x, hierarchy.merges[n_merges:]] for name, x in details.items()}
+    boundary = boundary.astype(np.float32)
     if min_size is not None:
         in_order = weakest_first(atoms.graph.pairs, boundary)
         hierarchy = without_small(hierarchy, in_order, atoms.areas, min_size)
@@ -114,7 +149,7 @@ def segment_consensus(
         **scale,
     )
     return Result(
-        image=prepared.image,
+        image=image,
         atoms=atoms.labels,
         pairs=atoms.graph.pairs,
         atom_labels=cut.atom_labels,
