@@ -75,7 +75,7 @@ def banner(pixels: np.ndarray, *, white: bool) -> Spoilt:
     pen.text((5, top + 2), "20.00 kV  WD 10.1 mm\nmag 5000x", fill=255, font_size=height / 28)
     pen.rectangle((0.7 * width, 0.93 * height, 0.95 * width, 0.945 * height), 255)
     shade = np.asarray(ink)[..., None] / 255
-    rows = np.indices((height, width))[0]
+    rows, _ = np.indices((height, width))
     return _painted(pixels, rows >= top, _white(pixels) * (1 - shade if white else shade))
 
 

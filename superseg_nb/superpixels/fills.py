@@ -124,7 +124,7 @@ def _has_ramp(values: np.ndarray, valid: np.ndarray, foot: float, top: float, fa
     begun, risen = (valid & beyond(values, foot * (1 - share) + top * share) for share in _RAMP)
     outline = np.count_nonzero(np.diff(risen, axis=0)) + np.count_nonzero(np.diff(risen, axis=1))
     varies = values[:-1, :-1] != values[1:, 1:]
-    width = np.count_nonzero((begun & ~risen)[:-1, :-1] & varies) / max(outline, 1)
+    width = int(np.count_nonzero((begun & ~risen)[:-1, :-1] & varies)) / max(int(outline), 1)
     if _WIDEST_STEP < width <= _WIDEST_BLEND:
         return not far and share_at_border(risen) < _NEARLY_ALL
     return width > _WIDEST_BLEND

@@ -29,7 +29,7 @@ from superseg_nb.methods.consensus.refine import (
 from superseg_nb.methods.consensus.scale import (
     count_parts,
     kind_of_picture,
-    without_fills,
+    without_flat_regions,
     without_noise,
 )
 from ...results.cuts import NETWORK_MERGES, cut_of
@@ -54,9 +54,9 @@ def _hierarchy(
     hierarchy, boundary = build_hierarchy(graph, model, n_jobs=n_jobs)
     patches = Patches.of(graph.regions, coarse.areas, coarse.centroids)
     regions, n_bands = hierarchy.cut(level=DEFAULT_LEVEL), coarse.image.pixels.shape[2]
-    natural = without_fills(patches, regions)
+    natural = without_flat_regions(patches, regions)
     kind = kind_of_picture(natural, graph.regions, graph.pairs, regions, n_bands=n_bands)
-    if kind == "noise" and np.array_equal(natural.areas, patches.areas):
+    if kind == "noise":
         hierarchy = without_noise(hierarchy, patches, graph.regions, graph.pairs)
 
     if coarse.factor > 1 or fine is not None:
