@@ -4,7 +4,9 @@
 
 # %% auto #0
 __all__ = ['DEGREE', 'GRID', 'BLOCK_SIDE', 'LAGS', 'WIDE', 'ALIKE', 'ROUNDS', 'LEAST_SCALE', 'LEAST_SIDE', 'LEAST_PAIRS',
-           'LEAST_IMPROVEMENT', 'LEAST_EFFECT', 'Light', 'Blocks', 'block_medians', 'fit_light']
+           'LEAST_IMPROVEMENT', 'LEAST_EFFECT', 'LARGE_GRID', 'TONES', 'LEAST_CLARITY', 'MOST_DISAGREEMENT',
+           'MOST_PATTERN', 'LEAST_SPAN', 'MOST_SPAN', 'LEAST_USABLE', 'Light', 'Blocks', 'block_medians', 'fit_light',
+           'fit_light_on_texture']
 
 # %% ../../../nbs/methods/classes/01_light.ipynb #1a8901a8
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
+from ...superpixels.frames import few_bands
 from ...superpixels.scaling import plain
 
 # %% ../../../nbs/methods/classes/01_light.ipynb #3caa0bcf
@@ -55,10 +58,14 @@ class Blocks:
     columns: np.ndarray
 
 
+def _lattice(shape: tuple[int, ...]) -> list[np.ndarray]:
+    side = GRID * BLOCK_SIDE
+    return [((np.arange(side) + 0.5) * n / side).astype(np.intp) for n in shape]
+
+
 def block_medians(pixels: np.ndarray, valid: np.ndarray) -> Blocks:
     """Blocks of H×W×B `pixels`, from a lattice of them; usable if it is all `valid` there."""
-    side = GRID * BLOCK_SIDE
-    rows, columns = (((np.arange(side) + 0.5) * n / side).astype(np.intp) for n in valid.shape)
+    rows, columns = _lattice(valid.shape)
     lattice, shape = np.ix_(rows, columns), (GRID, BLOCK_SIDE, GRID, BLOCK_SIDE)
     values = plain(pixels[lattice]).reshape(*shape, -1).transpose(0, 2, 4, 1, 3)
     ordered = np.sort(values.reshape(GRID, GRID, -1, BLOCK_SIDE**2))
@@ -99,6 +106,23 @@ LEAST_SIDE, LEAST_PAIRS = 64, 300
 LEAST_IMPROVEMENT, LEAST_EFFECT = 1.25, 0.03
 
 
+def _terms(rows: np.ndarray, columns: np.ndarray, degree: int) -> tuple[np.ndarray, np.ndarray]:
+    """The terms (n,T) up to `degree` on a grid of places from −1 to 1, and which those are."""
+    used = np.add.outer(np.arange(DEGREE + 1), np.arange(DEGREE + 1)) <= degree
+    return np.kron(legvander(rows, DEGREE), legvander(columns, DEGREE))[:, used.ravel()], used
+
+
+def _centred(
+    weights: np.ndarray, used: np.ndarray, field: np.ndarray, shape: tuple[int, ...]
+) -> Light:
+    """The light with these `weights` of the terms `used`, less the mean of its `field` (n,)."""
+    coefficients = np.zeros(used.shape)
+    coefficients[used] = weights
+    coefficients[0, 0] -= field.mean()
+    field, beyond = field - field.mean(), np.ptp(field) / 4  # the frame's edge is beyond the blocks
+    return Light(coefficients, shape, (field.min() - beyond, field.max() + beyond))
+
+
 def fit_light(blocks: Blocks, shape: tuple[int, ...], contrast: float) -> Light | None:
     """The uneven light on an image of this `shape`, or None unless there plainly is some.
 
@@ -109,23 +133,60 @@ def fit_light(blocks: Blocks, shape: tuple[int, ...], contrast: float) -> Light 
     first, second = _block_pairs(usable)
     if min(shape) < LEAST_SIDE or len(first) < LEAST_PAIRS or (brightness < 0).any():
         return None
-    places = 2 * blocks.rows / shape[0] - 1, 2 * blocks.columns / shape[1] - 1
-    basis = np.kron(*(legvander(each, DEGREE) for each in places))
-    used = np.add.outer(np.arange(DEGREE + 1), np.arange(DEGREE + 1)) <= DEGREE
-    basis, logs = basis[:, used.ravel()], np.log(brightness.clip(1e-300))
-    coefficients = np.zeros(used.shape)
+    basis, used = _terms(2 * blocks.rows / shape[0] - 1, 2 * blocks.columns / shape[1] - 1, DEGREE)
+    logs = np.log(brightness.clip(1e-300))
     design: np.ndarray = basis[first] - basis[second]
     steps = logs.take(first) - logs.take(second)
     fits = (_robust_fit(design, steps, share) for share in (ALIKE, WIDE))
-    coefficients[used], improvement = max(fits, key=lambda fit: fit[1])
-    field = basis[usable.ravel()] @ coefficients[used]
-    coefficients[0, 0] -= field.mean()
-    span = np.ptp(field)
-    if (
-        improvement < LEAST_IMPROVEMENT
-        or span * np.median(brightness[usable]) < LEAST_EFFECT * contrast
-    ):
+    weights, improvement = max(fits, key=lambda fit: fit[1])
+    field = basis[usable.ravel()] @ weights
+    effect = np.ptp(field) * np.median(brightness[usable])
+    if improvement < LEAST_IMPROVEMENT or effect < LEAST_EFFECT * contrast:
         return None
-    field -= field.mean()
-    # The frame's edge lies a little beyond the outermost blocks' centres.
-    return Light(coefficients, shape, (field.min() - span / 4, field.max() + span / 4))
+    return _centred(weights, used, field, shape)
+
+# %% ../../../nbs/methods/classes/01_light.ipynb #527c9019
+LARGE_GRID, TONES = 8, (0.15, 0.85)
+LEAST_CLARITY, MOST_DISAGREEMENT, MOST_PATTERN = 1.7, 0.35, 0.4
+LEAST_SPAN, MOST_SPAN, LEAST_USABLE = 0.1, 0.8, 0.6
+
+
+def _tones(pixels: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A dark and a light tone (n,2) of each large block, and which (n,) are all valid."""
+    lattice, side = np.ix_(*_lattice(valid.shape)), GRID * BLOCK_SIDE // LARGE_GRID
+    brightness = np.einsum("hwb->hw", plain(few_bands(pixels)[lattice]).astype(float))
+    values, counted = (
+        each.reshape(LARGE_GRID, side, LARGE_GRID, side).swapaxes(1, 2).reshape(-1, side**2)
+        for each in (brightness, valid[lattice])
+    )
+    return np.sort(values)[:, [int(tone * side**2) for tone in TONES]], counted.all(axis=1)
+
+
+def _pattern(residuals: np.ndarray, usable: np.ndarray) -> float:
+    """The correlation of the `usable` blocks' `residuals` with the next, down or across."""
+    grid = np.zeros((LARGE_GRID, LARGE_GRID))
+    grid.flat[usable] = residuals
+    products = [np.sum(each[1:] * each[:-1]) for each in (grid, grid.T)]
+    return float(max(products) / (np.sum(grid**2) + 1e-12))
+
+
+def fit_light_on_texture(pixels: np.ndarray, valid: np.ndarray) -> Light | None:
+    """The uneven light on H×W×B `pixels` that are one texture, or None unless there plainly is."""
+    tones, usable = _tones(pixels, valid)
+    if min(valid.shape) < LEAST_SIDE or usable.mean() < LEAST_USABLE or tones[usable].min() <= 0:
+        return None
+    centres = np.linspace(-1, 1, 2 * LARGE_GRID + 1)[1::2]
+    basis, used = _terms(centres, centres, degree=2)
+    basis, logs = basis[usable], np.log(tones[usable])
+    weights = np.linalg.lstsq(basis, logs)[0]
+    fields = basis @ weights
+    scatter = (logs - fields).std(axis=0) + LEAST_SCALE
+    trust = scatter**-2 / np.sum(scatter**-2)
+    field = fields @ trust
+    is_light = (
+        LEAST_SPAN < np.ptp(field) < MOST_SPAN
+        and (fields.std(axis=0) / scatter).max() > LEAST_CLARITY
+        and np.diff(fields).std() < MOST_DISAGREEMENT * field.std()
+        and _pattern((logs - fields) @ trust, usable) < MOST_PATTERN
+    )
+    return _centred(weights @ trust, used, field, valid.shape) if is_light else None

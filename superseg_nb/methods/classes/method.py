@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['FIT_ROWS', 'LEAST_FIT_ROWS', 'LEAST_POOL', 'MOST_POOL', 'PIXELS_PER_ROW', 'LIGHT_SMOOTHING', 'WORTH_TRYING',
-           'check_classes', 'view_of', 'sample_size', 'learn', 'with_spare_class', 'apply_classes', 'classify']
+           'check_classes', 'view_of', 'own_view', 'sample_size', 'learn', 'with_spare_class', 'apply_classes',
+           'classify']
 
 # %% ../../../nbs/methods/classes/08_method.ipynb #aa59fc14
 from dataclasses import replace
@@ -26,9 +27,10 @@ from superseg_nb.methods.classes.fractions import (
     threshold_shifts,
 )
 from .labels import Graded, label_pixels, touching
-from .light import block_medians, fit_light
+from .light import block_medians, fit_light, fit_light_on_texture
 from .mixture import Classes, fit_classes
 from superseg_nb.methods.classes.sample import (
+    MOST_STORED,
     Sample,
     View,
     choose_smoothing,
@@ -67,7 +69,24 @@ def view_of(image: Image, scalers: tuple[Scaler, ...], extra: list[np.ndarray]) 
     """The `View` of `image` and any `extra` sources under `scalers`, with its light."""
     blocks = block_medians(image.pixels, image.valid)
     light = fit_light(blocks, image.valid.shape, float(np.mean(scalers[0].high - scalers[0].low)))
+    light = light or fit_light_on_texture(image.pixels, image.valid)
     return View([image.pixels, *extra], scalers, image.valid, light)
+
+
+def own_view(image: Image, features: ArrayLike | None = None) -> View:
+    """The `View` of `image` and any `features`, under scalers that are fitted to them.
+
+    Uneven light widens the range, so they are fitted again without it, up to `MOST_STORED` pixels.
+    """
+    first, *others = sources_of(image, features)
+    scalers = fit_scalers([first, *others], image.valid, seek_fills=False)
+    view = view_of(image, scalers, [pixels for pixels, _ in others])
+    if view.light is None or image.valid.size > MOST_STORED:
+        return view
+    height, width = image.valid.shape
+    even = view.light.remove(image.pixels, np.s_[0:height, 0:width])
+    scalers = fit_scalers([(even, image.rgb), *others], image.valid, seek_fills=False)
+    return replace(view, scalers=scalers)
 
 # %% ../../../nbs/methods/classes/08_method.ipynb #a9b3b76a
 FIT_ROWS, LEAST_FIT_ROWS = 4096, 256
@@ -187,9 +206,7 @@ def classify(
     settings = check_classes(n_components, family, inference, seed, sampler)
     separated = set_apart(image, GLARE_FOR_CLASSES)
     image = separated.image
-    sources = sources_of(image, _deep_channels(image, n_jobs) if deep else features)
-    scalers = fit_scalers(sources, image.valid, seek_fills=False)
-    view = view_of(image, scalers, [pixels for pixels, _ in sources[1:]])
+    view = own_view(image, _deep_channels(image, n_jobs) if deep else features)
     view, classes, sample = learn(view, settings, n_superpixels, n_jobs)
     if n_components is None and separated.artefacts is not None:
         classes = with_spare_class(classes)

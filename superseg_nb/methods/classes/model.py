@@ -30,6 +30,7 @@ from superseg_nb.methods.classes.method import (
     apply_classes,
     check_classes,
     learn,
+    own_view,
     view_of,
     with_spare_class,
 )
@@ -99,12 +100,6 @@ def _paste(pieces: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.
     return sheet, counted
 
 # %% ../../../nbs/methods/classes/12_model.ipynb #3676708d
-def _own_view(image: Image) -> View:
-    return view_of(
-        image, (fit_scaler(image.pixels, image.valid, rgb=image.rgb, seek_fills=False),), []
-    )
-
-
 def _span(view: View) -> float:
     return float(view.light.limits[1] - view.light.limits[0]) if view.light else 0.0
 
@@ -124,7 +119,7 @@ def _gather(
     pieces, units, span, rng = [], units_of(first), 0.0, np.random.default_rng(seed)
     for image in images:
         check_bands(image, first.pixels.shape[2], first.rgb)
-        view, (slope, offset) = _own_view(image), conversion(image, units, anchors)
+        view, (slope, offset) = own_view(image), conversion(image, units, anchors)
         units, span = (
             (units[0], max(units[1], units_of(image)[1] / float(np.mean(slope)))),
             max(span, _span(view)),
@@ -158,7 +153,7 @@ def _learn(
     first = head[0]
     anchors = anchors_of(first)
     if len(head) == 1:
-        view = _own_view(first)
+        view = own_view(first)
         units, span = units_of(first), _span(view)
     else:
         view, units, span = _gather(
