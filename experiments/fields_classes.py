@@ -58,7 +58,8 @@ def cluster_pixels(image: Image, n_classes: int, rival: str) -> np.ndarray:
     return labels
 
 
-def _count(classes: np.ndarray) -> int:
+def count_classes(classes: np.ndarray) -> int:
+    """How many classes, from 1, occur in a label map."""
     return int(np.count_nonzero(np.bincount(classes.ravel())[1:]))
 
 
@@ -70,7 +71,8 @@ def _part(image: Image, index: tuple[slice, slice]) -> Image:
     return replace(image, pixels=image.pixels[index], valid=image.valid[index])
 
 
-def _by_set(study: Study, measure: Callable[[Sample], np.ndarray]) -> dict[str, list[np.ndarray]]:
+def by_set(study: Study, measure: Callable[[Sample], np.ndarray]) -> dict[str, list[np.ndarray]]:
+    """`measure` of each image of each set."""
     key = f"fields_classes.{measure.__name__}"
     return {name: run_all(measure, study.fields(name), key=key, **study.running) for name in SETS}
 
@@ -80,13 +82,15 @@ SEEDS = (0, 1, 2)
 
 def _our_scores(sample: Sample) -> np.ndarray:
     image, classes = read_field(sample)
-    scores = [match(_classes(image, _count(classes), seed).labels, classes)[1] for seed in SEEDS]
-    return np.array([np.mean(scores), _count(_classes(image, None).labels)])
+    scores = [
+        match(_classes(image, count_classes(classes), seed).labels, classes)[1] for seed in SEEDS
+    ]
+    return np.array([np.mean(scores), count_classes(_classes(image, None).labels)])
 
 
 def _rival_scores(sample: Sample) -> np.ndarray:
     image, classes = read_field(sample)
-    found = (cluster_pixels(image, _count(classes), rival) for rival in RIVALS)
+    found = (cluster_pixels(image, count_classes(classes), rival) for rival in RIVALS)
     return np.array([match(labels, classes)[1].mean() for labels in found])
 
 
@@ -97,8 +101,8 @@ def accuracy(study: Study) -> Iterator[Row]:
         scores = {"miou": f"{ours:.3f}", "rival_miou": f"{theirs:.3f}"}
         return {"set": name, **scores, "gain": f"{ours - theirs:+.3f}"}
 
-    rivals, means = _by_set(study, _rival_scores), []
-    for name, found in _by_set(study, _our_scores).items():
+    rivals, means = by_set(study, _rival_scores), []
+    for name, found in by_set(study, _our_scores).items():
         (scores, counts), theirs = np.transpose(found), np.mean(rivals[name], axis=0)
         means.append((scores.mean(), theirs.max()))
         chosen = " to ".join(dict.fromkeys(f"{each:.0f}" for each in (min(counts), max(counts))))
@@ -113,7 +117,10 @@ RERUNS = ((np.s_[:, :], 1), (np.s_[:, ::-1], 0), (np.s_[::-1, :], 0))  # a flip,
 def _interval_scores(sample: Sample) -> np.ndarray:
     """For each class: whether it is matched and covers, its width and error, and its overlaps."""
     image, classes = read_field(sample)
-    image, count = replace(image, valid=classes > 0), _count(classes)  # the experts' own pixels
+    image, count = (
+        replace(image, valid=classes > 0),
+        count_classes(classes),
+    )  # the experts' own pixels
     result = _classes(image, count)
     matched, overlap, true = match(result.labels, classes)
     mean, low, high = (result.details[f"fraction_{end}"] for end in ("mean", "low", "high"))
@@ -128,7 +135,7 @@ def _interval_scores(sample: Sample) -> np.ndarray:
 
 def intervals(study: Study) -> Iterator[Row]:
     """Coverage and width where a class matches the experts', and overlap of all under `RERUNS`."""
-    found = {name: np.vstack(each) for name, each in _by_set(study, _interval_scores).items()}
+    found = {name: np.vstack(each) for name, each in by_set(study, _interval_scores).items()}
     for name, scores in (found | {"all": np.vstack(list(found.values()))}).items():
         good, row = scores[scores[:, 0] > 0], {"set": name}
         if len(good):
@@ -143,7 +150,7 @@ CROP_EDGE, EXPOSURES = 16, (0.7, 1.4)
 
 def _transfer_scores(sample: Sample) -> np.ndarray:
     image, classes = read_field(sample)
-    model, (height, width) = ClassModel(_count(classes), n_jobs=1).fit(image), classes.shape
+    model, (height, width) = ClassModel(count_classes(classes), n_jobs=1).fit(image), classes.shape
     window = np.s_[height // 5 : 2 * height // 3, width // 3 : 5 * width // 6]
     with warnings.catch_warnings(action="ignore", category=OutsideModelWarning):
         crop, whole = model.segment(_part(image, window)), model.segment(image).labels
@@ -156,7 +163,7 @@ def _transfer_scores(sample: Sample) -> np.ndarray:
 
 def transfer(study: Study) -> Iterator[Row]:
     """Under each image's model: a crop against the whole, and warnings at other `EXPOSURES`."""
-    for name, found in _by_set(study, _transfer_scores).items():
+    for name, found in by_set(study, _transfer_scores).items():
         same, false, noticed = np.transpose(found)
         warned = {"crop_warned": f"{false.mean():.0%}", "exposure_warned": f"{noticed.mean():.0%}"}
         yield {"set": name, "same": f"{same.min():.2%}", **warned}

@@ -17,7 +17,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # for the experiments
 
-from experiments import ablation, consensus, fields_classes, fields_regions, paper
+from experiments import ablation, consensus, fields_artefacts, fields_classes, fields_regions, paper
 from experiments.study import Study
 from experiments.tables import Row, read_table
 from superseg_nb.core.store import atomic_path
@@ -35,6 +35,7 @@ EXPERIMENTS: dict[str, Callable[[Study], Iterable[Row]]] = {
     **{f"consensus_{each.__name__}": each for each in (*CONSENSUS, ablation.ablation)},
     "consensus_superpixels": fields_regions.superpixels,
     "fields_regions": fields_regions.regions,
+    "fields_artefacts": fields_artefacts.artefacts,
     **fields_classes.EXPERIMENTS,
 }
 

@@ -9,7 +9,7 @@ __all__ = ['MARGIN', 'find_fills', 'shrink_apart']
 import numpy as np
 
 from ..core.image import row_strips
-from .frames import enlarged, find_frame, share_at_border, thinning
+from .frames import enlarged, find_frame, share_at_border, thinning, widened
 from .resolution import shrink
 from .scaling import COLLAPSE, OUTLYING, block_extremes, plain, sample_pairs
 
@@ -47,6 +47,7 @@ def _guess(first: np.ndarray, second: np.ndarray, shared: bool) -> tuple[np.ndar
 
 # %% ../../nbs/superpixels/09_fills.ipynb #41df3141
 _CELL, _REACH = 4, 2
+_THINNED_SIDE = 500
 
 
 def _constant_cells(
@@ -71,11 +72,7 @@ def _near(row: np.ndarray, column: np.ndarray, shape: tuple[int, ...], side: int
     """Which pixels of an image of `shape` are within reach of the listed cells of this `side`."""
     cells = np.zeros((shape[0] // side + 1, shape[1] // side + 1), bool)
     cells[row, column] = True
-    for _ in range(_REACH):
-        for lines in (cells, cells.T):
-            lines[1:] |= lines[:-1]
-            lines[:-1] |= lines[1:]
-    return enlarged(cells, side, shape)
+    return enlarged(widened(cells, _REACH), side, shape)
 
 # %% ../../nbs/superpixels/09_fills.ipynb #32465e5a
 def _repeated_extremes(sample: np.ndarray, fences: np.ndarray) -> np.ndarray:
@@ -154,7 +151,7 @@ def _guilty_limits(
 def _outlying_fills(pixels: np.ndarray, valid: np.ndarray, shared: bool) -> np.ndarray:
     first, second = sample_pairs(pixels, valid)
     fences, margin = _guess(first, second, shared)
-    step = thinning(valid.shape)
+    step = thinning(valid.shape, _THINNED_SIDE)
     row, column, band, values = _constant_cells(
         pixels[::step, ::step], valid[::step, ::step], fences
     )

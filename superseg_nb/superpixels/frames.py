@@ -4,11 +4,11 @@
 
 # %% auto #0
 __all__ = ['MOST_BANDS', 'BORDER_POINTS', 'LEAST_BORDER_SHARE', 'CORNER_SIDE', 'USUAL_QUANTILE', 'NEAR', 'NOISE_REACH', 'N_LINES',
-           'FOURTH', 'LEAST_ENDS', 'HARD', 'MOST_RETURNS', 'LEAST_PIECE', 'LEAST_PICTURE', 'MOSTLY', 'THINNED_SIDE',
-           'LEAST_STROKE', 'LETTERING', 'HULL_SLACK', 'LEAST_SPAN', 'LEAST_FRAME', 'LEAST_NEAR', 'LEAST_CONSTANT',
-           'ROUND', 'WIDEST_RIM', 'ARRIVED', 'LEAST_EDGE', 'TOLERANCES', 'LEAST_SIDE', 'LEAST_RISE', 'DRAWN',
-           'few_bands', 'Colour', 'frame_colours', 'large_pieces', 'share_at_border', 'thinning', 'widened', 'enlarged',
-           'find_frame']
+           'FOURTH', 'LEAST_ENDS', 'HARD', 'MOST_RETURNS', 'LEAST_SHADES', 'LEAST_PIECE', 'LEAST_PICTURE', 'MOSTLY',
+           'THINNED_SIDE', 'LETTERING', 'HULL_SLACK', 'LEAST_SPAN', 'LEAST_FRAME', 'LEAST_NEAR', 'LEAST_CONSTANT',
+           'ROUND', 'WIDEST_RIM', 'ARRIVED', 'LEAST_EDGE', 'TOLERANCES', 'WORTH_TRYING', 'LEAST_SIDE', 'LEAST_RISE',
+           'DRAWN', 'few_bands', 'Colour', 'frame_colours', 'large_pieces', 'share_at_border', 'thinning', 'widened',
+           'Outline', 'enlarged', 'find_frame']
 
 # %% ../../nbs/superpixels/11_frames.ipynb #a4c78abd
 import math
@@ -46,9 +46,11 @@ class Colour(NamedTuple):
 
 def _distance(pixels: np.ndarray, value: np.ndarray) -> np.ndarray:
     """How far each of `pixels` (…,B) is from `value` (B,), in the band that differs most."""
-    bands = np.moveaxis(plain(pixels), -1, 0)
+    pixels, distance = plain(pixels), np.zeros(pixels.shape[:-1])
     with np.errstate(over="ignore"):
-        return np.max([np.abs(band - own) for band, own in zip(bands, value, strict=True)], axis=0)
+        for band, own in enumerate(value):
+            np.maximum(distance, np.abs(pixels[..., band] - own), out=distance)
+    return distance
 
 # %% ../../nbs/superpixels/11_frames.ipynb #998bb97a
 def _common_on_border(pixels: np.ndarray, valid: np.ndarray) -> list[np.ndarray]:
@@ -81,7 +83,10 @@ def frame_colours(pixels: np.ndarray, valid: np.ndarray) -> list[Colour]:
     corners = plain(pixels[np.ix_(ends, ends)][valid[np.ix_(ends, ends)]]).astype(float)
     sample = sample_pairs(pixels, valid, size=BORDER_POINTS)[0].T
     if common := _common_on_border(pixels, valid):
-        colours = (_colour_of(value, sample, corners) for value in common)
+        colours: list[Colour] = []
+        for value in common:
+            if all(_distance(value[None], each.value) > each.near for each in colours):
+                colours.append(_colour_of(value, sample, corners))
         return [colour for colour in colours if colour.usual > 0]
     if not len(corners):
         return []
@@ -90,7 +95,7 @@ def frame_colours(pixels: np.ndarray, valid: np.ndarray) -> list[Colour]:
 
 # %% ../../nbs/superpixels/11_frames.ipynb #57d42108
 N_LINES, FOURTH, LEAST_ENDS = 16, 4, 12
-HARD, MOST_RETURNS = 0.88, 0.1
+HARD, MOST_RETURNS, LEAST_SHADES = 0.88, 0.1, 2.5
 
 
 def _lines(values: np.ndarray) -> list[np.ndarray]:
@@ -122,7 +127,9 @@ def _is_hard(distances: list[np.ndarray], insides: list[np.ndarray], usual: floa
     first, fourth = _beyond_runs(distances, insides).clip(max=usual) / usual
     if len(first) < LEAST_ENDS or np.mean(fourth == 0) > MOST_RETURNS:
         return False
-    return bool(first.mean() > max(HARD * fourth.mean(), 2 * NEAR))
+    changes = np.concatenate([np.abs(np.diff(line)).ravel() for line in distances]) / usual
+    least = LEAST_SHADES * changes[changes > 0].min()
+    return bool(first.mean() > max(HARD * fourth.mean(), 2 * NEAR) and np.median(first) > least)
 
 # %% ../../nbs/superpixels/11_frames.ipynb #c35103aa
 LEAST_PIECE, LEAST_PICTURE, MOSTLY = 32, 0.25, 0.8
@@ -133,7 +140,7 @@ def large_pieces(area: np.ndarray, least: float) -> np.ndarray:
     from scipy import ndimage
 
     pieces, _ = ndimage.label(area)
-    return area & (np.bincount(pieces.ravel()) >= least)[pieces]
+    return (np.bincount(pieces[area], minlength=1) >= least).take(pieces)
 
 
 def share_at_border(area: np.ndarray, *, largest: bool = False) -> float:
@@ -156,13 +163,27 @@ def _hard_frame(pixels: np.ndarray, valid: np.ndarray, colour: Colour) -> np.nda
     return frame if is_hard and is_picture else None
 
 # %% ../../nbs/superpixels/11_frames.ipynb #45780d12
-THINNED_SIDE, LEAST_STROKE, LETTERING = 500, 3, 0.02
-HULL_SLACK, LEAST_SPAN = 2, 0.85
+THINNED_SIDE, LETTERING = 200, 0.02
+HULL_SLACK, LEAST_SPAN = 1, 0.85
 
 
-def thinning(shape: tuple[int, ...]) -> int:
-    """The step that leaves an image of this `shape` about `THINNED_SIDE` pixels a side."""
-    return max(round(math.sqrt(shape[0] * shape[1]) / THINNED_SIDE), 1)
+def thinning(shape: tuple[int, ...], side: int) -> int:
+    """The step that leaves an image of this `shape` about `side` pixels a side."""
+    return max(round(math.sqrt(shape[0] * shape[1]) / side), 1)
+
+
+def widened(area: np.ndarray, width: int) -> np.ndarray:
+    """The H×W `area`, and all within `width` rows and columns of it."""
+    area = area.copy()  # shifts are twenty times as quick as SciPy's filters on a mask
+    for lines in (area, area.T):
+        for _ in range(width):
+            lines[1:] |= lines[:-1]
+            lines[:-1] |= lines[1:]
+    return area
+
+
+def _narrowed(area: np.ndarray, width: int) -> np.ndarray:
+    return ~widened(~area, width)
 
 
 def _hull(area: np.ndarray) -> np.ndarray:
@@ -179,19 +200,23 @@ def _hull(area: np.ndarray) -> np.ndarray:
     return np.asarray(canvas)
 
 
-def _convex_picture(unlike: np.ndarray) -> np.ndarray | None:
-    """The hull (h×w) of what is `unlike` the frame, if that is a large, convex picture."""
-    from scipy import ndimage
+class Outline(NamedTuple):
+    """A picture's convex `hull` (h×w), and the share of its rim that the picture has `filled`."""
 
-    solid = ndimage.maximum_filter(ndimage.minimum_filter(unlike, LEAST_STROKE), LEAST_STROKE)
-    picture = large_pieces(solid, LETTERING * unlike.size)
-    span = max(picture.any(axis=0).mean(), picture.any(axis=1).mean())
-    if picture.mean() < LEAST_PICTURE or span < LEAST_SPAN or min(unlike.shape) < LEAST_STROKE:
-        return None
-    hull = _hull(picture)
-    inside = ndimage.minimum_filter(hull, 2 * HULL_SLACK + 1)
-    rim = inside & ~ndimage.minimum_filter(inside, 3)
-    return hull if rim.any() and unlike[rim].mean() >= MOSTLY else None
+    hull: np.ndarray
+    filled: float
+
+
+def _outline(unlike: np.ndarray) -> Outline:
+    """The outline of what is `unlike` (h×w) the frame; not filled at all unless that is large."""
+    picture = large_pieces(widened(_narrowed(unlike, 1), 1), LETTERING * unlike.size)
+    rows, columns = picture.any(axis=1), picture.any(axis=0)
+    is_large = picture.mean() >= LEAST_PICTURE and max(rows.mean(), columns.mean()) >= LEAST_SPAN
+    if not is_large or min(rows.sum(), columns.sum()) < 2:
+        return Outline(picture, 0)
+    inside = _narrowed(hull := _hull(picture), HULL_SLACK)
+    rim = inside & ~_narrowed(inside, 1)
+    return Outline(hull, float(unlike[rim].mean()) if rim.any() else 0)
 
 # %% ../../nbs/superpixels/11_frames.ipynb #70cadebb
 LEAST_FRAME, LEAST_NEAR, LEAST_CONSTANT, ROUND = 0.01, 0.6, 0.3, 0.01
@@ -210,24 +235,18 @@ def _is_round(hull: np.ndarray) -> bool:
 WIDEST_RIM, ARRIVED, LEAST_EDGE = 0.025, 0.9, 2  # the last in tolerances
 
 
-def _ring_means(values: np.ndarray, area: np.ndarray) -> np.ndarray:
-    """The mean of the h×w `values` in each ring around `area`, as far as a rim could reach."""
-    from scipy import ndimage
-
-    rings = ndimage.distance_transform_cdt(~area, "taxicab")
-    close = rings <= math.ceil(WIDEST_RIM * min(area.shape)) + HULL_SLACK
-    return (np.bincount(rings[close], values[close]) / np.bincount(rings[close]))[1:]
-
-
-def _rim_width(ring_means: np.ndarray) -> int:
-    return int(np.argmax(ring_means >= ARRIVED * ring_means[-1]))
+def _ring_medians(values: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """The median of the h×w `values` in each ring around `area`, as far as a rim could reach."""
+    medians = []
+    for _ in range(math.ceil(WIDEST_RIM * min(area.shape)) + HULL_SLACK):
+        wider = widened(area, 1)
+        medians.append(np.median(values[wider & ~area]) if not area.all() else 0)
+        area = wider
+    return np.array(medians)
 
 
-def widened(area: np.ndarray, width: int) -> np.ndarray:
-    """The H×W `area`, and all within `width` rows and columns of it."""
-    from scipy import ndimage
-
-    return ndimage.maximum_filter(area, 2 * width + 1) if width else area
+def _rim_width(rings: np.ndarray) -> int:
+    return int(np.argmax((rings[:-1] >= ARRIVED * rings[1:]) & (rings[:-1] >= rings[-1] / 2)))
 
 
 def enlarged(cells: np.ndarray, side: int, shape: tuple[int, ...]) -> np.ndarray:
@@ -235,25 +254,35 @@ def enlarged(cells: np.ndarray, side: int, shape: tuple[int, ...]) -> np.ndarray
     return cells.repeat(side, axis=1).repeat(side, axis=0)[: shape[0], : shape[1]]
 
 # %% ../../nbs/superpixels/11_frames.ipynb #3291b630
-TOLERANCES = (1, 2, 0)
+TOLERANCES, WORTH_TRYING = (1, 2, 0), 0.4
+
+
+def _convex_picture(distances: np.ndarray, near: float) -> tuple[np.ndarray, float] | None:
+    """The hull (h×w) of a convex picture with these `distances`, and the tolerance it took."""
+    hull, filled = _outline(distances > max(TOLERANCES) * near)
+    if filled < WORTH_TRYING or hull.mean() > 1 - LEAST_FRAME:
+        return None
+    for tolerance in near * np.array(TOLERANCES):
+        hull, filled = _outline(distances > tolerance)
+        if filled >= MOSTLY:
+            return hull, tolerance
+    return None
 
 
 def _convex_frame(pixels: np.ndarray, valid: np.ndarray, colour: Colour) -> np.ndarray | None:
-    step = thinning(valid.shape)
+    step = thinning(valid.shape, THINNED_SIDE)
     distances = np.where(
         valid[::step, ::step], _distance(pixels[::step, ::step], colour.value), colour.usual
     )
-    for near in (colour.near * each for each in TOLERANCES):
-        if (hull := _convex_picture(distances > near)) is not None:
-            break
-    else:
+    if (found := _convex_picture(distances, colour.near)) is None:
         return None
+    hull, near = found
     outside = distances[~hull]
     if len(outside) < LEAST_FRAME * hull.size or np.mean(outside <= near) < LEAST_NEAR:
         return None
     if np.mean(outside == 0) < LEAST_CONSTANT and not _is_round(hull):
         return None
-    rings = _ring_means(distances.clip(max=colour.usual), ~hull)
+    rings = _ring_medians(distances.clip(max=colour.usual), ~hull)
     if rings[-1] < LEAST_EDGE * near:
         return None
     frame = enlarged(~hull, step, valid.shape)
@@ -279,6 +308,8 @@ def _may_be_convex(lines: list[np.ndarray], colour: Colour) -> bool:
     if len(rises) < LEAST_ENDS or rises.mean() < LEAST_RISE:
         return False
     passed = np.concatenate([line[each] for line, each in zip(lines, outer, strict=True)])
+    if len(passed) < LEAST_FRAME * sum(line.size for line in lines):
+        return False
     return colour.surrounds or bool(np.mean(passed == 0) > LEAST_CONSTANT)
 
 
@@ -301,5 +332,7 @@ def find_frame(pixels: np.ndarray, valid: np.ndarray) -> np.ndarray:
         for is_possible, search in ((_may_be_convex, _convex_frame), (_may_be_hard, _hard_frame)):
             if is_possible(lines, colour) and not _is_drawing(lines, colour):
                 found = search(pixels, valid & ~frame, colour)
-                frame = frame if found is None else frame | found
+                if found is not None:
+                    frame |= found
+                    lines = _line_distances(pixels, valid & ~frame, colour)
     return frame
