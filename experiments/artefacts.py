@@ -50,7 +50,7 @@ def strip(pixels: np.ndarray, value: float) -> Spoilt:
 def stripes(pixels: np.ndarray, value: float, width: int) -> Spoilt:
     """Slanting gaps, as a scanner's lost lines leave."""
     y, x = np.indices(pixels.shape[:2])
-    return _painted(pixels, (y + 0.15 * x) % 33 < width, value)
+    return _painted(pixels, np.less((y + 0.15 * x) % 33, width), value)
 
 
 def collar(pixels: np.ndarray, *, white: bool) -> Spoilt:

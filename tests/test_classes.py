@@ -16,6 +16,7 @@ from experiments.fields_classes import cluster_pixels, match
 from experiments.phantoms import PHANTOMS, judge, phantom
 from superseg_nb import ClassModel, load_result, read_image, segment
 from superseg_nb.core.store import save_arrays
+from superseg_nb.methods.classes import method
 from superseg_nb.methods.classes.model import OutsideModelWarning
 
 DATA = Path(__file__).parent / "data"
@@ -295,8 +296,9 @@ def test_a_fill_takes_no_class_from_the_field(kind, count):
     assert match(result.labels, (truth + 1) * ~fill)[1].min() > 0.97
     if count is None:
         assert np.mean(result.labels[~fill] == np.bincount(result.labels[fill]).argmax()) < 0.001
-    else:  # the fill has to be counted with something, and the intervals allow for that
+    else:
         table, true = result.table(), np.bincount(truth[~fill]) / (~fill).sum()
+        assert not result.labels[fill].any() and np.allclose(table.fraction, true, atol=0.01)
         assert ((table.fraction_low <= true) & (true <= table.fraction_high)).all()
         assert "fill" in result.image.notes[0]
 
@@ -419,3 +421,16 @@ def test_real_micrographs_beat_pixel_clustering(fields, name):
         gains.append(match(ours.labels, classes)[1].mean() - match(theirs, classes)[1].mean())
         assert classes_of(image).table().fraction.max() < 0.95
     assert np.mean(gains) > 0.04
+
+
+def test_a_ramp_of_light_on_real_textures_costs_little(fields, monkeypatch):
+    real = [read_field(sample) for sample in field_samples(fields, "superalloy")]
+
+    def miou(gain):
+        found = [(classes_of(image.pixels * gain, n_components=3), truth) for image, truth in real]
+        return np.mean([match(result.labels, truth)[1].mean() for result, truth in found])
+
+    even, ramp = miou(1), np.linspace(1, 0.7, 512)[:, None]
+    assert miou(ramp) > even - 0.05
+    monkeypatch.setattr(method, "fit_light_on_texture", lambda *_: None)
+    assert miou(ramp) < even - 0.05

@@ -70,9 +70,9 @@ def make_result(method="paper", **fields):
         make_prepared(**fields),
         {"fraction_low": np.arange(4.0)} if method == "classes" else {},
     )
-    result = mixture_result(
-        prepared, RESPONSIBILITIES, split=method != "classes", settings=settings, details=details
-    )
+    result = mixture_result(prepared, RESPONSIBILITIES, settings=settings, details=details)
+    if method == "classes":
+        result.atom_labels = result.atom_probabilities.argmax(axis=1).astype(np.int32) + 1
     if method == "consensus":
         result.atom_probabilities = None
         result.hierarchy = single_linkage(20, result.pairs, result.pair_boundary)
@@ -106,7 +106,7 @@ def test_a_mixture_becomes_connected_regions_by_falling_area():
 def test_the_samplers_apart_is_used_between_superpixels_and_nothing_within_one():
     prepared = make_prepared()
     apart = prepared.graph.pairs.sum(axis=1) / 40
-    result = mixture_result(prepared, RESPONSIBILITIES, split=True, settings={}, apart=apart)
+    result = mixture_result(prepared, RESPONSIBILITIES, settings={}, apart=apart)
     first, second = prepared.atoms.parent[result.pairs].T
     assert np.allclose(result.pair_boundary, (first + second) / 40 * (first != second))
 

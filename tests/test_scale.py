@@ -13,7 +13,7 @@ from experiments.fields_regions import rival, wrong_share
 from superseg_nb.cli.main import run
 from superseg_nb.evaluation.benchmark import evaluate
 from superseg_nb.evaluation.scenes import make_scene
-from superseg_nb.methods.consensus import method
+from superseg_nb.methods.consensus import method, scale
 
 PHOTO = data.chelsea()[::2, ::2]
 
@@ -193,6 +193,17 @@ def test_a_banner_or_a_collar_does_not_hide_the_parts(fields, name):
     banner[-35:-27, -150:-30] = pixels.max()
     for image in (banner, np.pad(pixels, ((40, 70), (90, 30), (0, 0)))):
         assert ss.segment(image).labels.max() >= 15
+
+
+@pytest.mark.parametrize("name", ["superalloy", "membranes"])
+def test_uneven_light_does_not_hide_the_parts(fields, name, monkeypatch):
+    def fewest():
+        images = (read_field(sample).image.pixels for sample in field_samples(fields, name))
+        return min(ss.segment(x * np.linspace(1, 0.6, 512)[:, None]).labels.max() for x in images)
+
+    assert fewest() >= 15
+    monkeypatch.setattr(scale, "is_unevenly_lit_texture", lambda *_: False)
+    assert fewest() < 15
 
 
 def test_more_superpixels_remove_no_precipitates(fields):

@@ -298,6 +298,8 @@ LEAST_SIDE, LEAST_RISE, DRAWN = 32, 0.3, 0.5
 
 
 def _may_be_convex(lines: list[np.ndarray], colour: Colour) -> bool:
+    step = thinning((lines[0].shape[1], lines[1].shape[1]), 2 * THINNED_SIDE)
+    lines = [line[:, ::step] for line in lines]  # a soft edge is wider in a larger image
     near = [line <= colour.near for line in lines]
     outer = [
         np.logical_and.accumulate(each, axis=1)

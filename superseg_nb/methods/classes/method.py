@@ -39,6 +39,7 @@ from superseg_nb.methods.classes.sample import (
 )
 from ...pipeline.scene import prepare, sources_of
 from ...results.maps import paint
+from ...results.mixture import probability_apart, probability_wrong
 from ...results.result import Result
 from ...superpixels.artefacts import GLARE_FOR_CLASSES, Separated, set_apart
 from ...superpixels.colour import MAX_CHANNELS, Scaler, fit_scalers
@@ -173,8 +174,8 @@ def apply_classes(
         atoms=graded.atoms,
         pairs=pairs,
         atom_labels=probabilities.argmax(axis=1).astype(np.int32) + 1,
-        atom_uncertainty=(1 - probabilities.max(axis=1)).clip(0, 1),
-        pair_boundary=(1 - np.einsum("ek,ek->e", *probabilities[pairs.T])).clip(0, 1),
+        atom_uncertainty=probability_wrong(probabilities),
+        pair_boundary=probability_apart(probabilities, pairs),
         settings=settings | {"method": "classes", "n_components": classes.count},
         atom_probabilities=probabilities,
         details=fractions,

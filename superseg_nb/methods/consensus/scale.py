@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['TREND_DEGREE', 'N_TERMS', 'FLAT_VARIANCE', 'MOST_FLAT', 'LIGHT_DEGREE', 'GRAIN_LIMIT', 'BEYOND_LIGHT_LIMIT',
-           'MOST_LIGHT', 'PHOTOGRAPH_LIMIT', 'INSTRUMENT_LIMIT', 'LEAST_CORRELATION_AREA', 'JPEG_BLOCK',
+           'CLEAR_LIGHT', 'MOST_LIGHT', 'PHOTOGRAPH_LIMIT', 'INSTRUMENT_LIMIT', 'LEAST_CORRELATION_AREA', 'JPEG_BLOCK',
            'COLOUR_SIGNIFICANCE', 'TEXTURE_SIGNIFICANCE', 'LEFT_OVER', 'without_flat_regions', 'large_scale_share',
            'is_unevenly_lit_texture', 'correlation_area', 'kind_of_picture', 'without_noise', 'count_parts']
 
@@ -77,16 +77,21 @@ def large_scale_share(patches: Patches, groups: np.ndarray, *views: np.ndarray) 
     return float(np.sqrt(by_trend * min(by_trend, by_regions)))
 
 # %% ../../../nbs/methods/consensus/11_scale.ipynb #1482db3b
-LIGHT_DEGREE, GRAIN_LIMIT, BEYOND_LIGHT_LIMIT, MOST_LIGHT = 2, 0.18, 0.1, 0.95
+LIGHT_DEGREE, GRAIN_LIMIT, BEYOND_LIGHT_LIMIT = 2, 0.14, 0.06
+CLEAR_LIGHT, MOST_LIGHT = 0.1, 0.95  # shares of the variance of the shades
 
 
 def is_unevenly_lit_texture(patches: Patches, groups: np.ndarray, energies: np.ndarray) -> bool:
     """Whether only light sets the regions `groups` of `patches`, with these `energies`, apart."""
     areas, evened = patches.areas, _less_trend(patches.colours, patches, LIGHT_DEGREE)
+    by_light = _explained(patches.colours, evened, areas)
+    if by_light > CLEAR_LIGHT:  # dim light weakens the grain too, so take out what follows it
+        light = np.c_[patches.colours - evened, np.ones(len(areas))]
+        energies = energies - light @ np.linalg.lstsq(light, energies)[0]
     return (
         _explained(energies, _less_means(energies, areas, groups), areas) < GRAIN_LIMIT
         and _explained(evened, _less_trend(evened, patches), areas) < BEYOND_LIGHT_LIMIT
-        and _explained(patches.colours, evened, areas) < MOST_LIGHT
+        and by_light < MOST_LIGHT
     )
 
 # %% ../../../nbs/methods/consensus/11_scale.ipynb #92233fe3
@@ -116,15 +121,13 @@ def kind_of_picture(
     share = large_scale_share(patches, groups, patches.colours)  # which settles most photographs
     if share < limit + by_chance:
         share = large_scale_share(patches, groups, patches.colours, _log_energies(looks))
-    if patches.colours.shape[1] == 1 and is_unevenly_lit_texture(
-        patches, groups, _log_energies(looks)
-    ):
-        share = 0
-    if share >= limit + by_chance:
+    is_grey = patches.colours.shape[1] == 1
+    is_lit = is_grey and is_unevenly_lit_texture(patches, groups, _log_energies(looks))
+    if share >= limit + by_chance and not is_lit:
         return "regions"
     if correlation_area(patches, pairs) <= LEAST_CORRELATION_AREA:
-        return "noise"
-    return "parts" if share < limit else "regions"
+        return "noise" if share < limit + by_chance else "regions"
+    return "parts" if share < limit or is_lit else "regions"
 
 # %% ../../../nbs/methods/consensus/11_scale.ipynb #718ddc5f
 COLOUR_SIGNIFICANCE, TEXTURE_SIGNIFICANCE = 150, 40

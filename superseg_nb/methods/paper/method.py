@@ -114,9 +114,7 @@ def describe_fits(
 ) -> dict[str, np.ndarray]:
     """Of F fits: `n_components`, `log_likelihood`, `bic`, `misfit`, and `regions` (F, m)."""
     log_likelihood = np.array([fit.log_likelihood for fit in fits])
-    split = (
-        mixture_result(prepared, fit.responsibilities, split=True, settings={}) for fit in fits
-    )
+    split = (mixture_result(prepared, fit.responsibilities, settings={}) for fit in fits)
     return {
         "n_components": np.array([fit.responsibilities.shape[1] for fit in fits]),
         "log_likelihood": log_likelihood,
@@ -184,7 +182,6 @@ def segment_paper(
     return mixture_result(
         prepared,
         fit.responsibilities,
-        split=True,
         settings=settings,
         apart=fit.apart,
         details=details,
