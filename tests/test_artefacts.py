@@ -17,7 +17,8 @@ from experiments.fields import SETS, field_samples, read_field
 from experiments.fields_classes import match
 from superseg_nb.cli.main import run
 from superseg_nb.core.image import as_image
-from superseg_nb.superpixels import artefacts
+from superseg_nb.methods.classes.method import own_view
+from superseg_nb.superpixels import artefacts, fills
 from superseg_nb.superpixels.artefacts import GLARE_FOR_CLASSES, GLARE_FOR_REGIONS, set_apart
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -138,6 +139,26 @@ def test_stray_pixels_take_their_neighbours_values_in_a_copy():
     assert np.array_equal(pixels, before) and result.labels.min() == 1
     assert result.image.pixels.max() <= 255 and f"{place.sum():,} stray" in result.image.notes[0]
     assert np.array_equal(result.image.pixels[~place], pixels[~place])
+
+
+@pytest.mark.parametrize("size", [(2, 2), (3, 3), (2, 15), (5, 4)])
+@pytest.mark.parametrize("fill", [-9999, 0])
+def test_a_hole_of_a_few_pixels_changes_no_shade(fill, size, monkeypatch):
+    def black(pixels):
+        return own_view(set_apart(as_image(pixels), GLARE_FOR_CLASSES).image).scalers[0].low
+
+    clean = SECTION + np.float32(400)
+    holed = clean.copy()
+    holed[100 : 100 + size[0], 50 : 50 + size[1]] = fill
+    assert np.array_equal(black(holed), black(clean))
+    monkeypatch.setattr(fills, "_darkest_holes", lambda _, __, floor: np.full_like(floor, -np.inf))
+    assert (black(holed) < black(clean) - 100).all()
+
+
+def test_the_short_ends_of_lost_scan_lines_are_found_too():
+    pixels, place = ARTEFACTS["stripes of −9999, 2 wide"](SECTION)
+    image = set_apart(as_image(pixels), GLARE_FOR_CLASSES).image
+    assert image.pixels[image.valid].min() >= 0 and image.valid[~place].mean() > 0.99
 
 
 @pytest.mark.parametrize("level", [0, 255])

@@ -26,9 +26,7 @@ LARGEST_SPECK, LARGEST_CLUMP, LEAST_SCRAP = 4, 16, 64  # pixels
 def _specks(found: np.ndarray) -> np.ndarray:
     from scipy import ndimage
 
-    pieces, _ = ndimage.label(
-        found,
-    )
+    pieces, _ = ndimage.label(found)
     sizes = np.bincount(pieces[found])
     is_scatter = np.count_nonzero(sizes == 1) > sizes[sizes <= LARGEST_CLUMP].sum() / 2
     largest = LARGEST_CLUMP if is_scatter else LARGEST_SPECK

@@ -93,6 +93,19 @@ def _reaching(pixels: np.ndarray, limits: np.ndarray) -> np.ndarray:
             found[rows] |= (values <= limits[0, band]) | (values >= limits[1, band])
     return found
 
+# %% ../../nbs/superpixels/09_fills.ipynb #74c6a745
+def _darkest_holes(pixels: np.ndarray, valid: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """The value (B,) of each band's darkest block if it is constant and below `floor`, else -∞."""
+    holes = np.full(len(floor), -np.inf)
+    if pixels.dtype.kind == "u" and (floor <= 0).all():
+        return holes
+    (darkest, _), (places, _) = block_extremes(pixels, valid, np.array([floor, -holes]))
+    for band in np.flatnonzero(darkest < floor):
+        y, x = divmod(places[band], valid.shape[1])
+        if (pixels[y : y + 2, x : x + 2, band] == pixels[y, x, band]).all():
+            holes[band] = darkest[band]
+    return holes
+
 # %% ../../nbs/superpixels/09_fills.ipynb #0dfa1c3f
 _LEAST_DETAIL = 0.2
 
@@ -156,6 +169,8 @@ def _outlying_fills(pixels: np.ndarray, valid: np.ndarray, shared: bool) -> np.n
         pixels[::step, ::step], valid[::step, ::step], fences
     )
     extremes, none = _repeated_extremes(first, fences), np.zeros(valid.shape, bool)
+    holes = _darkest_holes(pixels, valid, fences[_DARK])
+    extremes[_DARK] = np.maximum(extremes[_DARK], holes)
     if not len(values) and np.isinf(extremes).all():
         return none
     rest = valid & ~_near(row, column, valid.shape, step * _CELL) & ~_reaching(pixels, extremes)
@@ -163,6 +178,7 @@ def _outlying_fills(pixels: np.ndarray, valid: np.ndarray, shared: bool) -> np.n
         return none
     _, ends = _bulk_and_ends(pixels, rest)
     suspects = np.where(np.isfinite(extremes), extremes, ends)
+    np.copyto(suspects[_DARK], holes, where=np.isfinite(holes))
     np.minimum.at(suspects[_DARK], band, values)
     np.maximum.at(suspects[_BRIGHT], band, values)
     limits = _guilty_limits(
