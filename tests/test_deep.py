@@ -72,6 +72,19 @@ def test_a_folder_gives_the_same_labels_as_the_name(tmp_path, monkeypatch):
 
 @needs_extra
 @pytest.mark.slow
+def test_weights_saved_in_half_precision_are_run_in_single(tmp_path, monkeypatch):
+    from transformers import Dinov2Model
+
+    model, boundaries = Dinov2Model.from_pretrained("facebook/dinov2-small"), []
+    for name in ("half", "float"):
+        getattr(model, name)().save_pretrained(tmp_path / name)
+        monkeypatch.setenv("SUPERSEG_DINOV2", str(tmp_path / name))
+        boundaries.append(ss.segment(PHOTO, features="dinov2").boundary)
+    assert np.array_equal(*boundaries)
+
+
+@needs_extra
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"method": "classes", "n_components": 4}])
 def test_grey_large_and_masked(options):
     image = transform.rescale(PHOTO.mean(axis=2), 4)

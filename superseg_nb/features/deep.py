@@ -45,7 +45,7 @@ def _backbone(source: str) -> Any:
     finally:
         if had_bars:
             logging.enable_progress_bar()
-    return model.eval().to("cuda" if torch.cuda.is_available() else "cpu")
+    return model.eval().to("cuda" if torch.cuda.is_available() else "cpu", torch.float32)
 
 # %% ../../nbs/features/05_deep.ipynb #38fcf387
 N_PATCHES, PATCH_SIZE = 1000, 14
