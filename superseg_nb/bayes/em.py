@@ -228,6 +228,7 @@ class _Settings(NamedTuple):
     kmeans_iter: int
     gaussian_iter: int
     max_iter: int
+    last_e_step: bool
 
 
 @kernel(_nrt=False)
@@ -241,10 +242,10 @@ def _iterate(
 ) -> tuple[float, int]:
     """Fit `mixture` by k-means and EM; return its log-likelihood and last iteration's number."""
     for_kmeans, for_gaussians, for_family = tables
-    floor, dof, learn_dof, tol, kmeans_iter, gaussian_iter, max_iter = settings
+    floor, dof, learn_dof, tol, kmeans_iter, gaussian_iter, max_iter, last_e_step = settings
     seed_centres(for_kmeans, uniforms, mixture.means, responsibilities)
     lloyd(for_kmeans, kmeans_iter, mixture.means, responsibilities)
-    previous, tails = -np.inf, mixture.dof
+    previous, log_likelihood, tails = -np.inf, -np.inf, mixture.dof
     for iteration in range(-gaussian_iter, max_iter + 1):
         table = for_gaussians if iteration < 1 else for_family
         if iteration == 1:
@@ -252,6 +253,8 @@ def _iterate(
                 for j in range(tails.shape[1]):
                     tails[k, j] = dof
         _maximise(table, responsibilities.of, mixture, floor, learn_dof, space)
+        if iteration == max_iter and not last_e_step:
+            break
         log_likelihood = expect(table, mixture, responsibilities)
         if iteration > 1 and abs(log_likelihood - previous) < tol * table.n:
             break
@@ -284,6 +287,7 @@ def fit_em(
     tol: float = 1e-3,
     metric: Table | None = None,
     tame: Table | None = None,
+    whole: Table | None = None,
 ) -> EMResult:
     """An EM optimum, its responsibilities, its log-likelihood and the iterations it took.
 
@@ -291,6 +295,7 @@ def fit_em(
     k-means, on `metric` (the same rows scaled differently) if given, are followed by
     `gaussian_iter` Gaussian iterations, on `tame` (the same rows and centre, outliers clipped) if
     given. Up to `max_iter` more stop when the log-likelihood per row changes by less than `tol`.
+    If `table` is a sample of the rows of `whole`, the last E step is on those.
     """
     d = len(table.centre)
     mixture = Parameters.zeros(n_components, d=d)
@@ -298,12 +303,15 @@ def fit_em(
     mixture.eigenvectors[:], mixture.eigenvalues[:], mixture.dof[:] = np.eye(d), floor, np.inf
     uniforms = rng.random((n_components, 2 + int(math.log(n_components))))
     start_dof, learn_dof = float(dof or START_DOF), dof is None
-    settings = _Settings(
-        float(floor), start_dof, learn_dof, float(tol), kmeans_iter, gaussian_iter, max_iter
-    )
+    rounds = kmeans_iter, gaussian_iter, max_iter
+    settings = _Settings(float(floor), start_dof, learn_dof, float(tol), *rounds, whole is None)
     tables = metric or table, tame or table, table
     log_likelihood, n_iter = _iterate(
         tables, mixture, responsibilities, Space.empty(table), uniforms, settings
     )
     mixture.means[:] += table.centre
+    if whole is not None:
+        responsibilities = Responsibilities.empty(whole, n_components)
+        centred = mixture._replace(means=mixture.means - whole.centre)
+        log_likelihood = expect(whole, centred, responsibilities)
     return EMResult(mixture, responsibilities, log_likelihood, n_iter)

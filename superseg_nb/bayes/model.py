@@ -162,8 +162,9 @@ class Responsibilities(NamedTuple):
     def empty(cls, table: Table, n_components: int) -> "Responsibilities":
         """Room for the rows of `table`."""
         tiles, width = table.mass.shape
-        of = aligned(tiles, n_components, width)
-        return cls(of, aligned(tiles, width), aligned(width), np.zeros(n_components))
+        rows = aligned(1 + tiles + tiles * n_components, width)
+        work, scores, of = rows[0], rows[1 : 1 + tiles], rows[1 + tiles :]
+        return cls(of.reshape(tiles, n_components, width), scores, work, np.zeros(n_components))
 
 # %% ../../nbs/bayes/02_model.ipynb #1b64028d
 @kernel(_nrt=False)

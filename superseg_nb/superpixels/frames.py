@@ -12,6 +12,7 @@ __all__ = ['MOST_BANDS', 'BORDER_POINTS', 'LEAST_BORDER_SHARE', 'CORNER_SIDE', '
 
 # %% ../../nbs/superpixels/11_frames.ipynb #a4c78abd
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -259,13 +260,14 @@ TOLERANCES, WORTH_TRYING = (1, 2, 0), 0.4
 
 def _convex_picture(distances: np.ndarray, near: float) -> tuple[np.ndarray, float] | None:
     """The hull (h×w) of a convex picture with these `distances`, and the tolerance it took."""
-    hull, filled = _outline(distances > max(TOLERANCES) * near)
+    outline = cache(lambda tolerance: _outline(distances > tolerance * near))
+    hull, filled = outline(max(TOLERANCES))
     if filled < WORTH_TRYING or hull.mean() > 1 - LEAST_FRAME:
         return None
-    for tolerance in near * np.array(TOLERANCES):
-        hull, filled = _outline(distances > tolerance)
+    for tolerance in TOLERANCES:
+        hull, filled = outline(tolerance)
         if filled >= MOSTLY:
-            return hull, tolerance
+            return hull, tolerance * near
     return None
 
 

@@ -39,10 +39,12 @@ def _knee(first: np.ndarray, second: np.ndarray) -> float:
 
 def fit_knees(pixels: np.ndarray, valid: np.ndarray, *, shared: bool) -> np.ndarray:
     """The knee (B,) of each band of H×W×B `pixels`; if `shared`, the least, where all have one."""
-    knees = np.array([_knee(*pair) for pair in zip(*sample_pairs(pixels, valid), strict=True)])
-    if shared:
-        knees[:] = knees.min() if np.isfinite(knees).all() else np.inf
-    return knees
+    knees = np.full(pixels.shape[2], np.inf)
+    for band, pair in enumerate(zip(*sample_pairs(pixels, valid), strict=True)):
+        knees[band] = _knee(*pair)
+        if shared and knees[band] == np.inf:
+            return np.full_like(knees, np.inf)
+    return np.full_like(knees, knees.min()) if shared else knees
 
 # %% ../../nbs/superpixels/10_tails.ipynb #d6e0fd98
 def compress(values: np.ndarray, knees: np.ndarray) -> np.ndarray:

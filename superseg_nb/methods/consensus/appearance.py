@@ -127,11 +127,11 @@ def _measure(
             label = np.uint32(labels[y, x])
             for index in range(_N_HISTOGRAMS):
                 counts[label, np.uint32(_STARTS[index] + bins[index, x])] += 1
-                bins[index, x] = 0
             if y == height - 1 or labels[y + 1, x] != labels[y, x]:
                 for index in range(len(running)):
                     sums[label, index] += running[index, x]
                     running[index, x] = 0
+        bins.fill(0)
 
 # %% ../../../nbs/methods/consensus/02_appearance.ipynb #e1b46c22
 BIN_REACH, LEAST_DEVIATION = 2.4, 3
@@ -163,9 +163,9 @@ def appearance(space: np.ndarray, labels: np.ndarray, areas: np.ndarray) -> Feat
     """
     n_channels, size = space.shape[1], areas.astype(np.float32)[:, None]
     sums = np.zeros((len(areas) + 1, _N_ENERGIES + 2 * n_channels), np.float32)
-    counts = np.zeros((len(areas) + 1, _STARTS[-1]), np.float32)
+    counts = np.zeros((len(areas) + 1, _STARTS[-1]), np.int32)
     _measure(space, labels, _rulers(space, labels), sums, counts)
-    sums, counts = sums[1:], counts[1:]  # without the mask
+    sums, counts = sums[1:], counts[1:].astype(np.float32)  # without the mask
 
     energies, channels, squares = np.split(sums / size, [_N_ENERGIES, -n_channels], axis=1)
     table = name_columns(ENERGIES, energies)

@@ -14,62 +14,41 @@ from ...features.scale_space import MARGIN, N_SCALES
 from ...superpixels.adjacency import Adjacency
 
 # %% ../../../nbs/methods/consensus/01_cues.ipynb #9284d0c6
-@kernel
-def _walk_cracks(
-    plane: np.ndarray,
-    places: np.ndarray,
-    steps: np.ndarray,
-    width: int,
-    scale: int,
-    out: np.ndarray,
-) -> None:
-    """Write the differences across and along each crack of a flat padded `plane` to `out` (2,M)."""
-    reach, side = (1 << scale) >> 1, max((1 << scale) >> 1, 1)
-    gain = np.float32((2 * reach + 1) / (2 * side))
-    for crack in range(len(places)):
-        place, across = places[crack], steps[crack]
-        along = side * (width + 1 - across)
-        after, before = np.uint64(place + (reach + 1) * across), np.uint64(place - reach * across)
-        out[0, crack] = plane[after] - plane[before]
-        out[1, crack] = gain * (plane[np.uint64(place + along)] - plane[np.uint64(place - along)])
-
-# %% ../../../nbs/methods/consensus/01_cues.ipynb #d7792f26
 # The columns of a border's sums. From `_STEPS` on there is one for each channel.
 _GRADIENT, _ACROSS, _COLOUR_GRADIENT, _STEPS = 0, 1, 2, 3
 
 
 @kernel
-def _add_cracks(found: np.ndarray, signs: np.ndarray, edges: np.ndarray, sums: np.ndarray) -> None:
-    """Add the differences `found` (C,2,M) to their edges' `sums` (E,3+C)."""
-    for crack in range(len(edges)):
-        edge, colour = np.uint32(edges[crack]), np.float32(0)
-        for channel in range(len(found)):
-            across, along = found[channel, 0, crack], found[channel, 1, crack]
-            sums[edge, _STEPS + channel] += signs[crack] * across
-            if channel:
-                colour += across * across + along * along
-            else:
-                sums[edge, _GRADIENT] += np.sqrt(across * across + along * along)
-                sums[edge, _ACROSS] += abs(across)
-        sums[edge, _COLOUR_GRADIENT] += np.sqrt(colour)
-
-# %% ../../../nbs/methods/consensus/01_cues.ipynb #67a9e319
-@kernel
-def _sum_scales(
+def _add_cracks(
     planes: np.ndarray,
     width: int,
     places: np.ndarray,
     steps: np.ndarray,
     signs: np.ndarray,
     edges: np.ndarray,
-    found: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Fill the borders' `sums` (4,E,3+C) at every scale, with `found` as scratch."""
+    """Add each crack's differences in the flat, padded `planes` to its edge's `sums` (4,E,3+C)."""
+    u = np.uint64
     for scale in range(N_SCALES):
-        for channel in range(len(found)):
-            _walk_cracks(planes[scale + 1, channel], places, steps, width, scale, found[channel])
-        _add_cracks(found, signs, edges, sums[scale])
+        blurred, total, reach = planes[scale + 1], sums[scale], (1 << scale) >> 1
+        side = max(reach, 1)
+        gain = np.float32((2 * reach + 1) / (2 * side))
+        for crack in range(len(edges)):
+            place, step, edge = places[crack], steps[crack], np.uint32(edges[crack])
+            after, before = u(place + (reach + 1) * step), u(place - reach * step)
+            aside = side * (width + 1 - step)
+            ahead, behind, colour = u(place + aside), u(place - aside), np.float32(0)
+            for channel in range(len(blurred)):
+                across = blurred[channel, after] - blurred[channel, before]
+                along = gain * (blurred[channel, ahead] - blurred[channel, behind])
+                total[edge, _STEPS + channel] += signs[crack] * across
+                if channel:
+                    colour += across * across + along * along
+                else:
+                    total[edge, _GRADIENT] += np.sqrt(across * across + along * along)
+                    total[edge, _ACROSS] += abs(across)
+            total[edge, _COLOUR_GRADIENT] += np.sqrt(colour)
 
 # %% ../../../nbs/methods/consensus/01_cues.ipynb #85cde194
 SCALES = range(1, N_SCALES + 1)
@@ -90,10 +69,9 @@ def border_cues(space: np.ndarray, labels: np.ndarray, graph: Adjacency) -> Feat
     places = (first + first // width * (2 * MARGIN) + MARGIN * (padded + 1)).astype(np.int32)
     steps = np.where(second - first == width, np.int32(padded), np.int32(1))
     signs = np.sign(labels.take(second) - labels.take(first)).astype(np.float32)
-    found = np.empty((n_channels, 2, len(places)), np.float32)
     sums = np.zeros((N_SCALES, len(graph.pairs), _STEPS + n_channels), np.float32)
     planes = space.reshape(len(space), n_channels, -1)
-    _sum_scales(planes, padded, places, steps, signs, graph.crack_edges, found, sums)
+    _add_cracks(planes, padded, places, steps, signs, graph.crack_edges, sums)
 
     cues, lengths = {}, graph.lengths.astype(np.float32)
     for scale, total in zip(SCALES, sums, strict=True):

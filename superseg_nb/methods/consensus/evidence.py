@@ -59,9 +59,9 @@ class _Views(NamedTuple):
 @kernel
 def _distances(matrix: np.ndarray, bounds: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
     """Write the Euclidean distance within each pair of rows, in each view, into `out` (V,P)."""
-    for view in range(len(out)):
-        for index in range(len(pairs)):
-            first, second = np.uint32(pairs[index, 0]), np.uint32(pairs[index, 1])
+    for index in range(len(pairs)):
+        first, second = np.uint32(pairs[index, 0]), np.uint32(pairs[index, 1])
+        for view in range(len(out)):
             total = np.float32(0)
             for column in range(bounds[view], bounds[view + 1]):
                 total += (matrix[first, column] - matrix[second, column]) ** 2

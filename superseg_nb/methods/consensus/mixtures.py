@@ -13,7 +13,7 @@ import numpy as np
 
 from ...bayes.em import fit_em
 from ...bayes.inference import fit_mixture
-from ...bayes.model import Responsibilities, Table, as_table, expect, read_responsibilities
+from ...bayes.model import Table, as_table, read_responsibilities
 
 # %% ../../../nbs/methods/consensus/03_mixtures.ipynb #86b4a127
 N_COMPONENTS = (2, 3, 4, 5, 6, 8, 10, 13, 16, 20)
@@ -47,12 +47,10 @@ class Rows(NamedTuple):
 def _rough_vote(
     whole: Table, half: Table, n_components: int, pairs: np.ndarray, rng: np.random.Generator
 ) -> Vote:
-    fitted, *_ = fit_em(
-        half, n_components, rng, floor=VARIANCE_FLOOR, max_iter=ROUGH_ITERATIONS, tol=0
+    fit = fit_em(
+        half, n_components, rng, floor=VARIANCE_FLOOR, max_iter=ROUGH_ITERATIONS, tol=0, whole=whole
     )
-    found = Responsibilities.empty(whole, n_components)
-    expect(whole, fitted._replace(means=fitted.means - whole.centre), found)
-    return Vote(*read_responsibilities(found, whole.n, pairs))
+    return Vote(*read_responsibilities(fit.responsibilities, whole.n, pairs))
 
 # %% ../../../nbs/methods/consensus/03_mixtures.ipynb #4624680a
 FEW_COMPONENTS, DRAWS_FOR_FEW, DRAWS_FOR_MANY = 4, 2000, 500

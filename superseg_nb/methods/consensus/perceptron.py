@@ -9,45 +9,15 @@ __all__ = ['BLOCK', 'REBUILD', 'N_HIDDEN', 'PENALTY', 'N_PASSES', 'BATCH_SIZE', 
 # %% ../../../nbs/methods/consensus/06_perceptron.ipynb #b71a2495
 import warnings
 from collections.abc import Collection
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.compile import kernel
 from ...core.threads import thread_map
 from ...features.named import FeatureTable
 
 # %% ../../../nbs/methods/consensus/06_perceptron.ipynb #a6ce1d81
-BLOCK = 512
-
-
-@kernel
-def _forward(
-    inputs: np.ndarray,
-    weights: np.ndarray,
-    biases: np.ndarray,
-    output_weights: np.ndarray,
-    out: np.ndarray,
-    start: int,
-) -> None:
-    """Add the hidden units' outputs to the logits `out`, for a `BLOCK` of cases from `start`."""
-    hidden, last = np.empty(BLOCK, np.float32), len(inputs) - 1
-    logits = out[start : start + BLOCK]
-    for unit in range(len(biases)):
-        for case in range(len(logits)):
-            hidden[case] = biases[unit]
-        for row in range(0, len(inputs), 4):  # `weights` has spare rows of zeros for the last four
-            a, b = inputs[row, start:], inputs[min(row + 1, last), start:]
-            c, d = inputs[min(row + 2, last), start:], inputs[min(row + 3, last), start:]
-            wa, wb = weights[row, unit], weights[row + 1, unit]
-            wc, wd = weights[row + 2, unit], weights[row + 3, unit]
-            for case in range(len(logits)):
-                hidden[case] += wa * a[case] + wb * b[case] + wc * c[case] + wd * d[case]
-        for case in range(len(logits)):
-            logits[case] += output_weights[unit] * max(hidden[case], np.float32(0))
-
-# %% ../../../nbs/methods/consensus/06_perceptron.ipynb #beaee717
+BLOCK = 1024
 REBUILD = "rebuild the weights with: superseg train BSDS500/ -o FOLDER --overwrite"
 
 
@@ -74,12 +44,14 @@ class MultilayerPerceptron(NamedTuple):
         """The probability (N) for each row of `evidence`."""
         _check_features(self.features, evidence)
         inputs = np.array([evidence[name] for name in self.features], np.float32)
-        logits = np.full(inputs.shape[1], self.output_bias, np.float32)
-        spare_rows = np.zeros((3, len(self.hidden_biases)), np.float32)
-        weights = np.concatenate([self.hidden_weights, spare_rows])
-        forward = partial(
-            _forward, inputs, weights, self.hidden_biases, self.output_weights, logits
-        )
+        logits = np.empty(inputs.shape[1], np.float32)
+
+        def forward(start: int) -> None:
+            cases = slice(start, start + BLOCK)
+            hidden = self.hidden_weights.T @ inputs[:, cases]
+            hidden += self.hidden_biases[:, None]
+            logits[cases] = self.output_weights @ hidden.clip(min=0, out=hidden) + self.output_bias
+
         thread_map(forward, range(0, len(logits), BLOCK), n_jobs)
         return 0.5 + 0.5 * np.tanh(logits / 2)
 
