@@ -17,9 +17,9 @@ from experiments.fields import SETS, field_samples, read_field
 from experiments.fields_classes import match
 from superseg_nb.cli.main import run
 from superseg_nb.core.image import as_image
-from superseg_nb.methods.classes.method import own_view
 from superseg_nb.superpixels import artefacts, fills
 from superseg_nb.superpixels.artefacts import GLARE_FOR_CLASSES, GLARE_FOR_REGIONS, set_apart
+from superseg_nb.superpixels.colour import fit_scaler
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SECTION = data.immunohistochemistry()[:360, :400]
@@ -145,7 +145,8 @@ def test_stray_pixels_take_their_neighbours_values_in_a_copy():
 @pytest.mark.parametrize("fill", [-9999, 0])
 def test_a_hole_of_a_few_pixels_changes_no_shade(fill, size, monkeypatch):
     def black(pixels):
-        return own_view(set_apart(as_image(pixels), GLARE_FOR_CLASSES).image).scalers[0].low
+        image = set_apart(as_image(pixels), GLARE_FOR_REGIONS).image
+        return fit_scaler(image.pixels, image.valid, rgb=True, seek_fills=False).low
 
     clean = SECTION + np.float32(400)
     holed = clean.copy()

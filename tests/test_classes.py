@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
+from scipy import ndimage
 from skimage import data
 
 from experiments.fields import field_samples, read_field
@@ -16,7 +17,7 @@ from experiments.fields_classes import cluster_pixels, match
 from experiments.phantoms import PHANTOMS, judge, phantom
 from superseg_nb import ClassModel, load_result, read_image, segment
 from superseg_nb.core.store import save_arrays
-from superseg_nb.methods.classes import method
+from superseg_nb.methods.classes import method, mixture
 from superseg_nb.methods.classes.model import OutsideModelWarning
 
 DATA = Path(__file__).parent / "data"
@@ -350,6 +351,53 @@ def test_small_objects_and_thin_lines_survive_in_a_large_image():
     assert iou(labels == 1, line) > 0.9 and iou(labels == 3, spots & ~line) > 0.85
 
 
+def particles(count, radius, contrast, covers):
+    """A few soft discs on a ground of one or two covers, and where they are."""
+    rng, (y, x) = np.random.default_rng(count), np.indices((600, 600))
+    places = rng.permutation(np.argwhere(np.ones((12, 12))))[:count] * 48 + 36
+    inside = np.min([np.hypot(y - row, x - column) for row, column in places], axis=0) < radius
+    ground = 125 - contrast / 2 + 25 * (covers - 1) * (x > 300)
+    share = ndimage.gaussian_filter(1.0 * inside, 1)
+    return rng.normal(ground + share * (125 + contrast / 2 - ground), 3), inside
+
+
+@pytest.mark.parametrize("covers", [1, 2])
+@pytest.mark.parametrize("contrast", [-110, 110])
+@pytest.mark.parametrize(("count", "radius"), [(2, 5), (30, 3)])
+def test_a_few_particles_are_a_class(count, radius, contrast, covers):
+    picture, inside = particles(count, radius, contrast, covers)
+    for result in (classes_of(picture), classes_of(picture, n_components=covers + 1)):
+        label = 1 if contrast < 0 else covers + 1
+        assert result.labels.max() == covers + 1 and iou(result.labels == label, inside) > 0.6
+        row = result.table().set_index("label").loc[label]
+        assert row.fraction_low <= inside.mean() <= row.fraction_high
+
+
+def test_the_sample_alone_misses_a_few_particles(monkeypatch):
+    monkeypatch.setattr(mixture, "with_rare_materials", lambda _, rows, groups, *__: (rows, groups))
+    assert classes_of(particles(2, 5, -110, 1)[0]).labels.max() == 1
+
+
+def test_hot_pixels_on_a_blank_field_are_no_class():
+    rng = np.random.default_rng(0)
+    picture = rng.normal(100, 3, (600, 600)) + 60 * (rng.random((600, 600)) < 0.003)
+    assert classes_of(picture).labels.max() == 1
+
+
+def test_a_grain_of_dust_changes_few_labels(monkeypatch):
+    picture = data.immunohistochemistry() + np.float32(250)
+    distance = np.hypot(*(np.indices(picture.shape[:2]) - 60))
+    dusty = picture * (1 - 0.9 * np.exp(-((distance / 4) ** 4)))[..., None]
+
+    def kept():
+        first, second = (classes_of(each, n_components=3).labels for each in (picture, dusty))
+        return np.mean(first == second)
+
+    assert kept() > 0.95
+    monkeypatch.setattr(method, "without_dust", lambda _, valid, rgb: valid)
+    assert kept() < 0.9
+
+
 def test_a_label_does_not_depend_on_the_extent():
     picture = data.immunohistochemistry()
     model = ClassModel(3).fit(picture)
@@ -390,6 +438,12 @@ def test_a_model_warns_of_another_exposure_unless_it_normalises(slide, model):
         assert np.mean(normalising.segment(picture * 0.5 + 9).labels == truth) > 0.99
     with pytest.raises(TypeError, match="normalise must be"):
         ClassModel(normalise="yes")
+
+
+def test_noise_along_a_mask_is_no_class(slide):
+    picture, truth = (np.tile(each, (4, 4)) for each in slide)
+    for seed in range(6):
+        assert classes_of(picture, mask=truth < 3, seed=seed).labels.max() == 2
 
 
 def test_a_model_of_large_images_is_fitted_on_patches_of_each(slide):

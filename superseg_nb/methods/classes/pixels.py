@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['KNEE', 'CHROMA_GAIN', 'COMPONENT_GAIN', 'NOISE_LEFT', 'LEAST_SIGMA', 'MOST_SIGMA', 'OPENING', 'GRAIN_BLUR',
-           'LEAST_GRAIN', 'GRAIN_GAIN', 'SLIDE', 'NOISE_SLOPE', 'SHARP', 'LEAST_DETAIL', 'GRAIN_NOISE', 'shades',
-           'blur_reach', 'blur', 'choose_sigma', 'log_grain', 'slide', 'keep_detail', 'feature_reach', 'pixel_features']
+           'LEAST_GRAIN', 'GRAIN_GAIN', 'SLIDE', 'NOISE_SLOPE', 'SHARP', 'LEAST_DETAIL', 'EDGE_POWER', 'GRAIN_NOISE',
+           'shades', 'blur_reach', 'blur', 'choose_sigma', 'log_grain', 'slide', 'keep_detail', 'feature_reach',
+           'pixel_features']
 
 # %% ../../../nbs/methods/classes/02_pixels.ipynb #274f3040
 import math
@@ -147,8 +148,13 @@ def _descend(slope: np.ndarray, level: np.ndarray, n_steps: int, ends: np.ndarra
 SLIDE, NOISE_SLOPE = 3, 1.0
 
 
-def slide(smooth: np.ndarray, noise: np.ndarray, sigma: float) -> np.ndarray:
-    """C×H×W `smooth`, blurred by `sigma`, with each pixel on an edge taken from the edge's foot."""
+def slide(
+    smooth: np.ndarray, noise: np.ndarray, sigma: float, gain: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """C×H×W `smooth`, blurred by `sigma`, with each pixel on an edge taken from the edge's foot.
+
+    Each pixel's slope counts `gain` (H,W) times.
+    """
     padded = np.pad(smooth, ((0, 0), (1, 1), (1, 1)), mode="edge")
     down, across = (
         padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1],
@@ -156,7 +162,7 @@ def slide(smooth: np.ndarray, noise: np.ndarray, sigma: float) -> np.ndarray:
     )
     slope = np.sqrt(np.einsum("chw,chw->hw", down, down) + np.einsum("chw,chw->hw", across, across))
     ends = np.empty(slope.shape, np.int32)
-    level = noise * float32(NOISE_SLOPE / sigma**2)
+    slope, level = gain * slope, gain * noise * float32(NOISE_SLOPE / sigma**2)
     _descend(np.pad(slope, 1, constant_values=np.inf), level, SLIDE + math.ceil(sigma), ends)
     return smooth.reshape(len(smooth), -1).take(ends, axis=1)
 
@@ -174,7 +180,7 @@ def keep_detail(
     return slid
 
 # %% ../../../nbs/methods/classes/02_pixels.ipynb #0b9c641b
-GRAIN_NOISE = 0.4
+EDGE_POWER, GRAIN_NOISE = 0.25, 0.4
 
 
 def feature_reach(sigma: float) -> int:
@@ -187,6 +193,8 @@ def pixel_features(planes: np.ndarray, sigma: float) -> np.ndarray:
     """The (C+1)×H×W features of C×H×W `shades`: each smoothed by `sigma`, and then the grain."""
     grain = log_grain(planes)
     smooth, noise = blur(planes, sigma), np.exp(grain) - float32(LEAST_GRAIN)
-    colours = keep_detail(planes, smooth, slide(smooth, noise, sigma), noise)
+    power = EDGE_POWER * 2 / (1 + sigma**2)
+    gain = np.exp(smooth[0] * float32(power * math.log1p(1 / KNEE) / 100))
+    colours = keep_detail(planes, smooth, slide(smooth, noise, sigma, gain), noise)
     sharpened = slide(grain[None], np.full_like(grain, GRAIN_NOISE), GRAIN_BLUR)
     return np.concatenate([colours, float32(GRAIN_GAIN) * sharpened])

@@ -149,6 +149,9 @@ def draw_sample(view: View, size: int, rng: np.random.Generator, n_jobs: int) ->
             np.ravel_multi_index(tuple(ends), own.shape, mode="clip")
             for ends in (centres + steps, centres - steps)
         )
+        # Behind a mask lie copies of its edge, which would make a speck there look coherent.
+        is_masked = ~view.valid[tile.wide].take(ahead)
+        ahead, behind = np.where(is_masked, behind, ahead), np.where(is_masked, ahead, behind)
         flat = features.reshape(len(features), -1)
         return Sample(*(flat.take(each, axis=1).T for each in (places, ahead, behind)))
 
