@@ -373,6 +373,42 @@ def test_a_few_particles_are_a_class(count, radius, contrast, covers):
         assert row.fraction_low <= inside.mean() <= row.fraction_high
 
 
+def test_the_noise_of_a_corner_is_no_class():
+    for seed in range(500, 520):
+        rng = np.random.default_rng(seed)
+        for field in (rng.poisson(1, (64, 64)), rng.normal(80, 8, (64, 64))):
+            assert classes_of(field).labels.max() == 1
+
+
+@pytest.mark.parametrize("noise", [0, 4])
+@pytest.mark.parametrize("contrast", [-70, 70])
+@pytest.mark.parametrize("kind", ["one wide", "two wide", "slanting", "grid"])
+def test_a_thin_line_on_a_plain_ground_is_a_class(kind, contrast, noise):
+    y, x = np.indices((400, 400))
+    line = {
+        "one wide": x == y // 2 + 100,
+        "two wide": (y == 201) | (y == 202),
+        "slanting": np.abs(x - y / 2 - 100) < 1,
+        "grid": (x % 60 == 30) | (y % 60 == 30),
+    }[kind]
+    labels = classes_of(np.random.default_rng(0).normal(120 + contrast * line, noise)).labels
+    assert labels.max() == 2 and iou(labels == 1 + (contrast > 0), line) > 0.8
+
+
+def test_a_class_that_is_asked_for_goes_to_rare_spots_between_two_shades():
+    picture, spots = particles(20, 4, 0, 1)
+    halves = np.indices(picture.shape)[1] > 300
+    labels = classes_of(picture + ~spots * (100 * halves - 50), n_components=3).labels
+    assert iou(labels == 2, spots) > 0.85
+
+
+def test_close_shades_in_strong_noise_are_told_apart():
+    truth = np.indices((480, 480)).max(axis=0) // 80
+    for seed in range(4):
+        picture = np.random.default_rng(seed).normal(60 + 28 * truth, 15)
+        assert np.mean(classes_of(picture).labels == truth + 1) > 0.97
+
+
 def test_the_sample_alone_misses_a_few_particles(monkeypatch):
     monkeypatch.setattr(mixture, "with_rare_materials", lambda _, rows, groups, *__: (rows, groups))
     assert classes_of(particles(2, 5, -110, 1)[0]).labels.max() == 1

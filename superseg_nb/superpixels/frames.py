@@ -136,11 +136,11 @@ def _is_hard(distances: list[np.ndarray], insides: list[np.ndarray], usual: floa
 LEAST_PIECE, LEAST_PICTURE, MOSTLY = 32, 0.25, 0.8
 
 
-def large_pieces(area: np.ndarray, least: float) -> np.ndarray:
-    """The connected pieces of the H×W `area` that have at least `least` pixels."""
+def large_pieces(area: np.ndarray, least: float, *, diagonal: bool = False) -> np.ndarray:
+    """The pieces of the H×W `area` with at least `least` pixels; corners join if `diagonal`."""
     from scipy import ndimage
 
-    pieces, _ = ndimage.label(area)
+    pieces, _ = ndimage.label(area, np.ones((3, 3)) if diagonal else None)
     return (np.bincount(pieces[area], minlength=1) >= least).take(pieces)
 
 

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['N_TRIALS', 'VARIANCE_FLOOR', 'DISTINCT', 'MIXED', 'LEAST_ROWS', 'SPECKS', 'BROAD', 'COMMON', 'SAME', 'NEAR',
-           'OPPOSED', 'N_LOOKS', 'LOOK_ITERATIONS', 'STRUCTURE_ROWS', 'UNSTRUCTURED', 'FAINT', 'N_STARTS',
+           'OPPOSED', 'TAIL', 'N_LOOKS', 'LOOK_ITERATIONS', 'STRUCTURE_ROWS', 'UNSTRUCTURED', 'FAINT', 'N_STARTS',
            'START_ITERATIONS', 'ENOUGH', 'MOST_SHADES', 'renumber', 'k_means', 'nearest', 'group_means', 'Moments',
            'separations', 'merge_looks', 'on_slopes', 'materials_of', 'find_materials', 'structure', 'unexplained',
-           'is_resolved', 'divide', 'count_shades']
+           'divide', 'count_shades']
 
 # %% ../../../nbs/methods/classes/04_choice.ipynb #10a30c91
 from typing import NamedTuple
@@ -117,22 +117,31 @@ def on_slopes(sample: Sample, groups: np.ndarray) -> np.ndarray:
 # %% ../../../nbs/methods/classes/04_choice.ipynb #f6e3ad81
 LEAST_ROWS, SPECKS, BROAD, COMMON = 8, 0.1, 0.55, 0.02
 SAME, NEAR, OPPOSED = 7.0, 12.0, -0.5  # two distances in shades, and the cosine of 120 degrees
+TAIL = 5.0  # the deviations that a material's own noise may reach
 
 
-def materials_of(groups: Moments, coherence: np.ndarray) -> np.ndarray:
-    """The material (K,) of each of `groups`, or -1, given its `coherence` (K,)."""
-    counts, means, _ = groups
+def materials_of(groups: Moments, coherence: np.ndarray, wanted: int = 0) -> np.ndarray:
+    """The material (K,) of each of `groups`, or -1, given its `coherence` (K,).
+
+    Doubtful groups count too, the largest first, while there are fewer materials than `wanted`.
+    """
+    counts, means, covariances = groups
     towards = means[:, :-1] - means[:, None, :-1]
     lengths = np.linalg.norm(towards, axis=2)
     to_larger = np.where(counts > counts[:, None], lengths, np.inf).min(axis=1)
     broad, common = coherence >= BROAD, counts >= COMMON * counts.sum()
     rims = (to_larger < SAME) & ~(broad & common)
-    possible = (coherence >= SPECKS) & (coherence * counts >= LEAST_ROWS) & ~rims
+    conceivable = (coherence >= SPECKS) & (counts >= LEAST_ROWS) & ~rims
+    possible = conceivable & (coherence * counts >= LEAST_ROWS)
     plain = possible & (broad | common)
     plain[counts.argmax()] = True
     towards, reach = towards[:, plain], lengths[:, plain]
     opposed = towards @ towards.transpose(0, 2, 1) < OPPOSED * reach[..., None] * reach[:, None]
-    real = plain | (possible & ~opposed.any(axis=(1, 2)) & (reach.min(axis=1) >= NEAR))
+    noise = np.sqrt(np.einsum("kcc->kc", covariances)[plain, :-1].max(axis=1))
+    far = (reach >= np.maximum(NEAR, TAIL * noise)).all(axis=1)
+    real = plain | (possible & far & ~opposed.any(axis=(1, 2)))
+    doubtful = np.flatnonzero(conceivable & ~real)
+    real[doubtful[np.argsort(-counts[doubtful])][: max(wanted - real.sum(), 0)]] = True
     closest = np.where(real, np.cumsum(real) - 1, lengths[:, real].argmin(axis=1))
     return np.where(real | (lengths[:, real].min(axis=1) < SAME), closest, -1)
 
@@ -140,7 +149,7 @@ def materials_of(groups: Moments, coherence: np.ndarray) -> np.ndarray:
 N_LOOKS, LOOK_ITERATIONS = 32, 2
 
 
-def find_materials(sample: Sample, rng: np.random.Generator) -> np.ndarray:
+def find_materials(sample: Sample, rng: np.random.Generator, wanted: int = 0) -> np.ndarray:
     """The material (n,) of each row, from 0; -1 for mixed pixels and for specks."""
     looks, _ = k_means(sample.rows, min(N_LOOKS, len(sample.rows)), rng, LOOK_ITERATIONS)
     moments = Moments.of(sample.rows, looks)
@@ -153,7 +162,7 @@ def find_materials(sample: Sample, rng: np.random.Generator) -> np.ndarray:
     own, beside = owners[looks], owners[nearest(sample.ahead, moments.means.astype(np.float32))]
     groups = kept.merged(owners[pure])
     coherence = np.bincount(own + 1, own == beside)[1:] / groups.counts
-    return np.append(materials_of(groups, coherence), -1)[own]
+    return np.append(materials_of(groups, coherence, wanted), -1)[own]
 
 # %% ../../../nbs/methods/classes/04_choice.ipynb #3caf3482
 STRUCTURE_ROWS = 4096
@@ -178,13 +187,6 @@ def unexplained(sample: Sample, groups: np.ndarray) -> float:
     if shared < FAINT + UNSTRUCTURED * variance:
         return 0.0
     return shared / max(structure(sample, np.zeros_like(groups))[1], shared)
-
-# %% ../../../nbs/methods/classes/04_choice.ipynb #bd67ed9d
-def is_resolved(sample: Sample, rng: np.random.Generator) -> bool:
-    """Whether `sample` has at least two materials, which leave no structure."""
-    materials = find_materials(sample, rng)
-    pure = materials >= 0
-    return bool(materials.max() > 0) and unexplained(sample.take(pure), materials[pure]) == 0
 
 # %% ../../../nbs/methods/classes/04_choice.ipynb #fb66aa7e
 N_STARTS, START_ITERATIONS = 4, 12

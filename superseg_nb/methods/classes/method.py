@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['FIT_ROWS', 'LEAST_FIT_ROWS', 'LEAST_POOL', 'MOST_POOL', 'PIXELS_PER_ROW', 'LIGHT_SMOOTHING', 'WORTH_TRYING',
-           'check_classes', 'view_of', 'own_view', 'sample_size', 'learn', 'with_spare_class', 'apply_classes',
-           'classify']
+           'HEAVIER', 'check_classes', 'view_of', 'own_view', 'sample_size', 'learn', 'with_spare_class',
+           'apply_classes', 'classify']
 
 # %% ../../../nbs/methods/classes/09_method.ipynb #aa59fc14
 from dataclasses import replace
@@ -18,7 +18,7 @@ from ...core.image import Image
 from ...core.store import Header
 from ...core.validation import check_choice, check_integer
 from ...features.deep import deep_features
-from .choice import is_resolved
+from .choice import find_materials
 from superseg_nb.methods.classes.fractions import (
     area_fractions,
     border_lengths,
@@ -29,7 +29,8 @@ from superseg_nb.methods.classes.fractions import (
 from .labels import Graded, label_pixels, touching
 from .light import block_medians, fit_light, fit_light_on_texture
 from .mixture import Classes, fit_classes
-from .rare import without_dust
+from .pixels import LEAST_SIGMA, MOST_SIGMA
+from .rare import is_resolved, with_thin_lines, without_dust
 from superseg_nb.methods.classes.sample import (
     MOST_STORED,
     Sample,
@@ -84,7 +85,8 @@ def own_view(image: Image, features: ArrayLike | None = None) -> View:
 
     def scalers_for(pixels: np.ndarray) -> tuple[Scaler, ...]:
         counted = without_dust(pixels, image.valid, rgb=image.rgb)
-        return fit_scalers([(pixels, image.rgb), *others], counted, seek_fills=False)
+        own, *extra = fit_scalers([(pixels, image.rgb), *others], counted, seek_fills=False)
+        return with_thin_lines(own, pixels, image.valid), *extra
 
     view = view_of(image, scalers_for(image.pixels), [pixels for pixels, _ in others])
     if view.light is None or image.valid.size > MOST_STORED:
@@ -103,7 +105,7 @@ def sample_size(n_pixels: int, n_rows: int) -> int:
     return int(np.clip(n_pixels // PIXELS_PER_ROW, LEAST_POOL * n_rows, MOST_POOL * n_rows))
 
 
-LIGHT_SMOOTHING, WORTH_TRYING = (1.0, 2.0), 1.3
+LIGHT_SMOOTHING, WORTH_TRYING, HEAVIER = (1.0, 2.0), 1.3, 1.75
 
 
 def learn(
@@ -114,13 +116,23 @@ def learn(
     if count is not None and count > area:
         raise ValueError(f"n_components={count} is more than the {area} pixels")
     n_rows, rng = max(n_rows or FIT_ROWS, LEAST_FIT_ROWS), np.random.default_rng(settings["seed"])
-    most = choose_smoothing(view)
-    for sigma in (*(each for each in LIGHT_SMOOTHING if most > WORTH_TRYING * each), most):
-        view = keep_features(replace(view, sigma=sigma, stored=None), n_jobs)
-        sample = draw_sample(view, sample_size(area, n_rows), rng, n_jobs)
-        if sigma == most or is_resolved(sample, rng):
+
+    def smoothed(sigma: float) -> tuple[View, Sample, np.ndarray]:
+        own = keep_features(replace(view, sigma=sigma), n_jobs)
+        sample = draw_sample(own, sample_size(area, n_rows), rng, n_jobs)
+        return own, sample, find_materials(sample, rng)
+
+    usual = choose_smoothing(view)
+    for sigma in (*(each for each in LIGHT_SMOOTHING if usual > WORTH_TRYING * each), usual):
+        own, sample, materials = smoothed(sigma)
+        if usual == LEAST_SIGMA or is_resolved(own, sample, materials, n_jobs):
             break
-    return view, fit_classes(view, sample, settings, n_rows, rng, n_jobs), sample
+    else:
+        if materials.max() > 0 and usual < MOST_SIGMA:
+            heavier = smoothed(min(HEAVIER * usual, MOST_SIGMA))
+            if is_resolved(*heavier, n_jobs):
+                own, sample, materials = heavier
+    return own, fit_classes(own, sample, materials, settings, n_rows, rng, n_jobs), sample
 
 # %% ../../../nbs/methods/classes/09_method.ipynb #8987058b
 def with_spare_class(classes: Classes) -> Classes:

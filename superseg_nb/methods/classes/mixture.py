@@ -194,14 +194,19 @@ CRISP = 0.05
 
 
 def propose(
-    view: View, sample: Sample, count: int | None, size: int, rng: np.random.Generator, n_jobs: int
+    view: View,
+    sample: Sample,
+    materials: np.ndarray,
+    count: int | None,
+    size: int,
+    rng: np.random.Generator,
+    n_jobs: int,
 ) -> tuple[list[Start], list[Start]]:
     """The starts to choose among, and further ones that only show the uncertainty."""
 
     def both(rows: np.ndarray, groups: np.ndarray) -> list[Start]:
         return [start_from(rows, groups, size, stiffness) for stiffness in (SUPPLE, STIFF)]
 
-    materials = find_materials(sample, rng)
     pure, groups = sample.take(materials >= 0), materials[materials >= 0]
     found, left = int(groups.max()) + 1, unexplained(pure, groups)
     if count is None:
@@ -210,7 +215,11 @@ def propose(
         explained = (found == count and left <= CRISP) or (found < count and left == 0)
     if explained:
         rows = pure.rows
-        if left == 0 and found != count:
+        if count is not None and found < count:
+            lenient = find_materials(sample, rng, wanted=count)
+            if found <= lenient.max() < count:
+                rows, groups = sample.rows[lenient >= 0], lenient[lenient >= 0]
+        if left == 0 and groups.max() + 1 != count:
             rows, groups = with_rare_materials(view, rows, groups, count, rng, n_jobs)
         supple, stiff = both(rows, groups)
         return [supple], [stiff]
@@ -253,11 +262,17 @@ RARE = 0.01
 
 
 def fit_classes(
-    view: View, sample: Sample, settings: Header, size: int, rng: np.random.Generator, n_jobs: int
+    view: View,
+    sample: Sample,
+    materials: np.ndarray,
+    settings: Header,
+    size: int,
+    rng: np.random.Generator,
+    n_jobs: int,
 ) -> Classes:
-    """Classes of `view`, fitted to about `size` rows of its `sample` under `settings`."""
+    """Classes of `view`, fitted to about `size` rows of its `sample` and its `materials`."""
     count, some = settings["n_components"], sample.take(slice(size))
-    starts, others = propose(view, sample, count, size, rng, n_jobs)
+    starts, others = propose(view, sample, materials, count, size, rng, n_jobs)
     modes = [fit_from(start, settings, "em")[0] for start in starts]
     scores = np.array([clarity(some, mode) for mode in modes])
     best = int(scores.argmax())

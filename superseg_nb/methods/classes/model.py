@@ -34,7 +34,7 @@ from superseg_nb.methods.classes.method import (
     view_of,
     with_spare_class,
 )
-from .rare import without_dust
+from .rare import with_thin_lines, without_dust
 from .sample import View, Window, draw_sample, keep_features
 from superseg_nb.methods.classes.transfer import (
     MOST_UNFAMILIAR,
@@ -135,7 +135,7 @@ def _gather(
     pixels, valid = _paste(pieces)
     counted = without_dust(pixels, valid, rgb=first.rgb)
     scaler = fit_scaler(pixels, counted, rgb=first.rgb, seek_fills=False)
-    return View([pixels], (scaler,), valid), units, span
+    return View([pixels], (with_thin_lines(scaler, pixels, valid),), valid), units, span
 
 # %% ../../../nbs/methods/classes/13_model.ipynb #6ec227f4
 def _learn(

@@ -149,9 +149,10 @@ def draw_sample(view: View, size: int, rng: np.random.Generator, n_jobs: int) ->
             np.ravel_multi_index(tuple(ends), own.shape, mode="clip")
             for ends in (centres + steps, centres - steps)
         )
-        # Behind a mask lie copies of its edge, which would make a speck there look coherent.
-        is_masked = ~view.valid[tile.wide].take(ahead)
-        ahead, behind = np.where(is_masked, behind, ahead), np.where(is_masked, ahead, behind)
+        # Beyond a mask or the image lie copies of its edge, which would make a speck look coherent.
+        is_clipped = ahead != places + steps[0] * features.shape[2] + steps[1]
+        is_copy = is_clipped | ~view.valid[tile.wide].take(ahead)
+        ahead, behind = np.where(is_copy, behind, ahead), np.where(is_copy, ahead, behind)
         flat = features.reshape(len(features), -1)
         return Sample(*(flat.take(each, axis=1).T for each in (places, ahead, behind)))
 
