@@ -15,10 +15,10 @@ from superseg_nb.core.runner import run_all
 from superseg_nb.evaluation.accuracy import DROPPED, RULES, reliability_of, voi_when_dropping
 from superseg_nb.evaluation.benchmark import evaluate, summarise
 from superseg_nb.evaluation.datasets import Sample
-from superseg_nb.evaluation.metrics import Scores, Sweep
+from superseg_nb.evaluation.metrics import Overlap, Scores, Sweep
 from superseg_nb.features.named import as_matrix
 from superseg_nb.methods.consensus.cues import SCALES
-from superseg_nb.methods.consensus.examples import make_example, read_picture
+from superseg_nb.methods.consensus.examples import drawn_apart, make_example, read_picture
 from superseg_nb.pipeline.segment import segment
 
 METHODS: dict[str, dict[str, Any]] = {
@@ -60,9 +60,12 @@ GRADIENTS = [f"{kind}_gradient_{scale}" for scale in SCALES for kind in ("lightn
 
 def _borders(sample: Sample) -> dict[str, np.ndarray]:
     picture = read_picture(sample)
-    example = make_example(picture)
+    example, result = make_example(picture), segment(picture.pixels, n_jobs=1)
+    # A result has other borders than the example where it sets a frame apart.
+    overlap, each = Overlap(result.atoms, picture.truths), np.arange(len(result.atom_labels))
     return {
-        "boundary": segment(picture.pixels, n_jobs=1).pair_boundary,
+        "boundary": result.pair_boundary,
+        "drawn_on_ours": drawn_apart(overlap, each, result.pairs, by_majority=True),
         "gradients": as_matrix(example.stage.graph.edges, GRADIENTS),
         "drawn": example.apart(example.stage.graph.pairs, by_majority=True),
     }
@@ -83,11 +86,11 @@ def reliability(study: Study) -> Iterator[Row]:
 
     train, test = _all_borders(study, "train"), _all_borders(study, "test")
     trees = HistGradientBoostingRegressor(random_state=0).fit(train["gradients"], train["drawn"])
-    for name, probabilities in {
-        "boundary": test["boundary"],
-        "calibrated gradient": trees.predict(test["gradients"]).clip(0, 1),
+    for name, (probabilities, drawn) in {
+        "boundary": (test["boundary"], test["drawn_on_ours"]),
+        "calibrated gradient": (trees.predict(test["gradients"]).clip(0, 1), test["drawn"]),
     }.items():
-        for row in reliability_of(probabilities, test["drawn"]):
+        for row in reliability_of(probabilities, drawn):
             yield {"predictor": name, **row}
 
 

@@ -138,3 +138,12 @@ def test_the_ablation_runs_to_its_end(study):
     rows = {row["variant"]: row for row in ablation.ablation(replace(study, limit=1))}
     assert ablation.HIDDEN.keys() < rows.keys()
     assert rows["everything"]["d_voi"] == 0 != rows["nothing trained"]["d_voi"]
+
+
+def test_the_calibration_measurement_scores_a_framed_picture_on_its_own_borders(monkeypatch):
+    pixels, truth = make_scene("laboratory")
+    framed = Picture(np.pad(pixels, ((30, 30), (30, 30), (0, 0))), [np.pad(truth + 1, 30)])
+    monkeypatch.setattr(consensus, "read_picture", lambda _: framed)
+    found = consensus._borders(None)
+    assert len(found["drawn"]) != len(found["boundary"])
+    assert np.mean((found["boundary"] - found["drawn_on_ours"]) ** 2) < 0.05

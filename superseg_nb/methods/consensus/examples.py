@@ -6,8 +6,8 @@
 __all__ = ['ORIGINAL', 'MIRRORED', 'RESIZED_GREY', 'RESIZED', 'VERSIONS', 'LEAST_ZOOM', 'MOST_ZOOM', 'FEW_SUPERPIXELS',
            'MANY_SUPERPIXELS', 'COLLAGE_WEIGHT', 'SMALL_WEIGHT', 'DISGUISED_PHOTOGRAPHS', 'DISGUISED_COLLAGES',
            'DISGUISED_SMALL_COLLAGES', 'MOST_SUPERPIXELS', 'FINE_SEEDS', 'EXAMPLES_PER_SAMPLE',
-           'DEEP_EXAMPLES_PER_SAMPLE', 'Picture', 'Example', 'make_example', 'Version', 'map_with_progress',
-           'read_picture', 'plain_examples', 'training_examples']
+           'DEEP_EXAMPLES_PER_SAMPLE', 'Picture', 'drawn_apart', 'Example', 'make_example', 'Version',
+           'map_with_progress', 'read_picture', 'plain_examples', 'training_examples']
 
 # %% ../../../nbs/methods/consensus/15_examples.ipynb #79d91b6f
 import operator
@@ -40,6 +40,23 @@ class Picture(NamedTuple):
     features: np.ndarray | None = None
 
 
+def drawn_apart(
+    overlap: Overlap, groups: np.ndarray, pairs: np.ndarray, *, by_majority: bool
+) -> np.ndarray:
+    """The probability that a person separates each of `pairs` (P×2) of the atoms' `groups` (n,)."""
+    (first, second), by_person = pairs.T, []
+    for atoms, segments, sizes in overlap.tables:
+        shares = np.zeros((groups.max() + 1, segments.max() + 1))
+        np.add.at(shares, (groups[atoms - 1], segments), sizes)
+        shares /= shares.sum(axis=1, keepdims=True)
+        if by_majority:
+            segment = shares.argmax(axis=1)
+            by_person.append(segment[first] != segment[second])
+        else:
+            by_person.append(1 - (shares @ shares.T)[first, second])
+    return np.mean(by_person, axis=0).clip(0, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Example:
     """A picture at some `stage` of merging, its `overlap` with people, and its `weight`."""
@@ -50,17 +67,7 @@ class Example:
 
     def apart(self, pairs: np.ndarray, *, by_majority: bool = False) -> np.ndarray:
         """The probability that a person separates each of `pairs` (P×2) of the stage's regions."""
-        (first, second), by_person = pairs.T, []
-        for atoms, segments, sizes in self.overlap.tables:
-            shares = np.zeros((len(self.stage.graph.areas), segments.max() + 1))
-            np.add.at(shares, (self.stage.groups[atoms - 1], segments), sizes)
-            shares /= shares.sum(axis=1, keepdims=True)
-            if by_majority:
-                segment = shares.argmax(axis=1)
-                by_person.append(segment[first] != segment[second])
-            else:
-                by_person.append(1 - (shares @ shares.T)[first, second])
-        return np.mean(by_person, axis=0).clip(0, 1)
+        return drawn_apart(self.overlap, self.stage.groups, pairs, by_majority=by_majority)
 
 # %% ../../../nbs/methods/consensus/15_examples.ipynb #4f5cc2ea
 def make_example(
