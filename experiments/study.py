@@ -55,7 +55,7 @@ class Study:
     running: Running = field(default_factory=lambda: Running())
 
     @classmethod
-    def read(cls, path: str | Path) -> "Study":
+    def read(cls, path: str | Path) -> Study:
         """The study that a `settings.ini` describes."""
         settings = _read_settings(Path(path))
         named = Path(path).parent / Path(settings["dataset"]["folder"]).expanduser()

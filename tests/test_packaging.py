@@ -30,12 +30,10 @@ def sources(tmp_path_factory):
     return {"wheel": wheel, "sdist": sdist, "git": f"git+{clone.as_uri()}"}
 
 
-@pytest.fixture(scope="module", params=["3.11", "3.12"])
-def environment(request, sources, tmp_path_factory):
-    if not (python := shutil.which(f"python{request.param}")):
-        pytest.skip(f"python{request.param} is not on PATH")
+@pytest.fixture(scope="module")
+def environment(sources, tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
-    call(python, "-m", "venv", folder, PYENV_VERSION=request.param)
+    call(sys.executable, "-m", "venv", folder)
     call(folder / "bin/pip", "install", "--no-compile", sources["wheel"])
     return folder
 

@@ -463,7 +463,8 @@ def test_a_fourth_band_of_jpeg_2000_is_alpha_only_if_the_file_says_so(tmp_path):
     array, path = np.dstack([RGB, KEEP * np.uint8(255)]), tmp_path / "a.jp2"
     PIL.Image.fromarray(array).save(path)
     assert same(read_image(path).pixels, RGB) and same(read_image(path).valid, KEEP)
-    path.write_bytes(imagecodecs.jpeg2k_encode(array, reversible=True))
+    path.write_bytes(imagecodecs.jpeg2k_encode(array, colorspace="unspecified", reversible=True))
+    assert b"cdef" not in path.read_bytes()  # the box that would declare an alpha band
     assert same(read_image(path).pixels, array) and read_image(path).valid.all()
     path.write_bytes(imagecodecs.jpeg2k_encode(DEEP, reversible=True))
     with pytest.raises(ValueError, match="more than four bands"):

@@ -32,7 +32,7 @@ class Space(NamedTuple):
     matrix: np.ndarray
 
     @classmethod
-    def empty(cls, table: Table) -> "Space":
+    def empty(cls, table: Table) -> Space:
         """Room for all the rows of `table`."""
         tiles, d, width = table.points.shape
         rows = aligned(3 * d + 1, tiles * width + ROW_GAP)

@@ -48,7 +48,7 @@ class Rosters(NamedTuple):
     force: np.ndarray
 
     @classmethod
-    def choose(cls, table: Table, peaks: np.ndarray, scores: np.ndarray) -> "Rosters":
+    def choose(cls, table: Table, peaks: np.ndarray, scores: np.ndarray) -> Rosters:
         """From the highest responsibilities seen, `peaks`, and the log densities `scores`."""
         peaks = np.hstack(list(peaks * table.mass[:, None]))
         (n_components, n), columns = peaks.shape, np.hstack(list(table.points))

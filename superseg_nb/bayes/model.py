@@ -38,20 +38,20 @@ class Parameters(NamedTuple):
     dof: np.ndarray
 
     @classmethod
-    def zeros(cls, *shape: int, d: int) -> "Parameters":
+    def zeros(cls, *shape: int, d: int) -> Parameters:
         """Room for parameters whose `weights` have this `shape`."""
         return cls(*(np.zeros(shape + tail) for tail in ((), (d,), (d, d), (d,), (d,))))
 
-    def take(self, index: Index | tuple[Index, ...]) -> "Parameters":
+    def take(self, index: Index | tuple[Index, ...]) -> Parameters:
         """A copy of every array at `index` along the leading axes."""
         return Parameters(*(np.array(array[index], order="C") for array in self))
 
-    def thin(self, *, max_draws: int) -> "Parameters":
+    def thin(self, *, max_draws: int) -> Parameters:
         """At most `max_draws` of the draws along the leading axis, at equal steps."""
         step = math.ceil(len(self.weights) / check_integer("max_draws", max_draws))
         return self.take(slice(None, None, step))
 
-    def flat(self) -> "Parameters":
+    def flat(self) -> Parameters:
         """The same values as float64 with exactly one leading axis of draws."""
         extra = np.ndim(self.weights) - 1
         return Parameters(
@@ -159,7 +159,7 @@ class Responsibilities(NamedTuple):
     constants: np.ndarray
 
     @classmethod
-    def empty(cls, table: Table, n_components: int) -> "Responsibilities":
+    def empty(cls, table: Table, n_components: int) -> Responsibilities:
         """Room for the rows of `table`."""
         tiles, width = table.mass.shape
         rows = aligned(1 + tiles + tiles * n_components, width)

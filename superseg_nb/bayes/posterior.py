@@ -37,7 +37,7 @@ class Prior(NamedTuple):
     concentration: float = 1.0
 
     @classmethod
-    def over(cls, low: np.ndarray, high: np.ndarray, floor: float, dof: float | None) -> "Prior":
+    def over(cls, low: np.ndarray, high: np.ndarray, floor: float, dof: float | None) -> Prior:
         """The default priors for data in the box from `low` (d,) to `high` (d,)."""
         squares = (high - low) ** 2 + _MARGIN * floor
         a, b = np.triu_indices(len(low), 1)
@@ -45,7 +45,7 @@ class Prior(NamedTuple):
         return cls((low + high) / 2, *sizes, float(dof or 0), b - a - 1.0)
 
     @classmethod
-    def default(cls, table: Table, floor: float, dof: float | None) -> "Prior":
+    def default(cls, table: Table, floor: float, dof: float | None) -> Prior:
         """The default priors for the rows of `table`."""
         rows = table.points.transpose(1, 0, 2)[:, table.mass > 0]
         return cls.over(

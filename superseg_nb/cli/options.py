@@ -10,7 +10,7 @@ import argparse
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, NoReturn, TypeAlias
+from typing import NamedTuple, NoReturn
 
 # %% ../../nbs/cli/01_options.ipynb #f415ab3e
 class _Parser(argparse.ArgumentParser):
@@ -119,7 +119,7 @@ def _add(parser: argparse._ActionsContainer, *names: str, **texts: str) -> None:
         parser.add_argument(*how.pop("flags").split(), dest=name, **how)
 
 # %% ../../nbs/cli/01_options.ipynb #bea73662
-_Commands: TypeAlias = "argparse._SubParsersAction[_Parser]"
+type _Commands = argparse._SubParsersAction[_Parser]
 
 
 def _command(

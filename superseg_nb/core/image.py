@@ -36,7 +36,7 @@ class Image:
     notes: tuple[str, ...] = ()
     path: Path | None = None
 
-    def with_note(self, note: str) -> "Image":
+    def with_note(self, note: str) -> Image:
         """The same picture, with one more thing for the user to know."""
         return replace(self, notes=(*self.notes, note))
 

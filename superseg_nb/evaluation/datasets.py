@@ -172,4 +172,4 @@ def load_dataset(folder: str | Path, *, split: str | None = None) -> list[Sample
     files = _images_among_labels(images) if images == truths else _listing(images, _IMAGE_SUFFIXES)
     if not files:
         raise ValueError(f"no images in {images}: expected BSDS500, or folders images/ and labels/")
-    return list(map(Sample, files, index_label_maps(truths, files)))
+    return list(map(Sample, files, index_label_maps(truths, files), strict=True))

@@ -163,7 +163,7 @@ class Sweep:
     weights: np.ndarray  # (N,), pixels × people
 
     @classmethod
-    def of(cls, tables: Sequence[np.ndarray], n_pixels: ArrayLike = 1) -> "Sweep":
+    def of(cls, tables: Sequence[np.ndarray], n_pixels: ArrayLike = 1) -> Sweep:
         """From one (L, people, 3) table an image, and the images' sizes if they differ."""
         if len({len(table) for table in tables}) != 1:
             raise ValueError(
@@ -175,7 +175,7 @@ class Sweep:
             np.array([table.shape[1] for table in tables]) * np.asarray(n_pixels, dtype=float),
         )
 
-    def take(self, images: np.ndarray) -> "Sweep":
+    def take(self, images: np.ndarray) -> Sweep:
         """The sweep of the images with these indices."""
         return Sweep(self.means[images], self.closest[images], self.weights[images])
 

@@ -67,7 +67,7 @@ class RegionAdjacencyGraph:
     regions: FeatureTable
     edges: FeatureTable
 
-    def merged(self, groups: np.ndarray) -> "RegionAdjacencyGraph":
+    def merged(self, groups: np.ndarray) -> RegionAdjacencyGraph:
         """The graph in which region i has become part of region `groups[i]`."""
         first, second = self.pairs.T
         kept = np.flatnonzero(groups[first] != groups[second])

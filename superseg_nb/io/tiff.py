@@ -32,7 +32,7 @@ _BAND_AXES = "CES"
 
 
 def _picture_series(tiff: TiffFile) -> list[TiffPageSeries]:
-    series = tiff.series
+    series = list(tiff.series)
     if series and series[0].kind == "generic":  # grouped by size, which loses the pages' order
         series = [TiffPageSeries([page]) for page in tiff.pages if page.shape]
     pictures = [each for each in series if not (each.keyframe.is_mask or each.keyframe.is_reduced)]

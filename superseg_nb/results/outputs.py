@@ -132,7 +132,7 @@ def _writers(result: Segmentation, stamp: Header | None) -> dict[str, Callable[[
 def _earlier_outputs(result: Path) -> list[str]:
     try:
         return [end for end in load_arrays(result, **FORMAT)[1]["outputs"] if end in ENDINGS]
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return []
 
 

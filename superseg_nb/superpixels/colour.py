@@ -102,7 +102,7 @@ class Scaler:
         """Black and white (2,B) after compression, where intensities are linear between them."""
         return compress(np.array([self.low, self.high]), self.knees)
 
-    def with_ends(self, ends: np.ndarray, knees: np.ndarray) -> "Scaler":
+    def with_ends(self, ends: np.ndarray, knees: np.ndarray) -> Scaler:
         """A copy with other `ends` (2,B) and `knees` (B,)."""
         low, high = expand(ends, knees)
         compression = high / knees if np.isfinite(knees).any() else None

@@ -58,14 +58,14 @@ class Moments(NamedTuple):
     covariances: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray, groups: np.ndarray) -> "Moments":
+    def of(cls, rows: np.ndarray, groups: np.ndarray) -> Moments:
         """Those of `rows` (n,d) in `groups` (n,)."""
         means = group_means(rows, groups)
         gaps = np.ascontiguousarray((rows - means[groups]).T)
         products = [group_means((gaps * gap).T, groups) for gap in gaps]
         return cls(np.bincount(groups), means, np.stack(products, axis=1))
 
-    def merged(self, owners: np.ndarray) -> "Moments":
+    def merged(self, owners: np.ndarray) -> Moments:
         """Those of larger groups, given the one (K,) that each of these belongs to."""
         counts = np.bincount(owners, self.counts)
         shares = np.eye(len(counts))[owners].T * self.counts / counts[:, None]

@@ -277,7 +277,7 @@ class ClassModel:
         masks: MaskSource | Iterable[MaskSource | None] | None = None,
         nodata: float | None = None,
         channel_axis: int = -1,
-    ) -> "ClassModel":
+    ) -> ClassModel:
         """Learn the classes from one image or several (paths, `Image`s or arrays), with `masks`."""
         pairs = _with_masks(images, masks)
         loaded = (
@@ -310,7 +310,7 @@ class ClassModel:
         write_model(path, self._fitted())
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "ClassModel":
+    def load(cls, path: str | os.PathLike[str]) -> ClassModel:
         """The model that `save` wrote to `path`."""
         learned = read_model(path)
         model = cls(n_superpixels=learned.n_rows, normalise=learned.normalise, **learned.settings)

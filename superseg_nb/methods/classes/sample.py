@@ -119,7 +119,7 @@ class Sample(NamedTuple):
     ahead: np.ndarray
     behind: np.ndarray
 
-    def take(self, index: np.ndarray | slice) -> "Sample":
+    def take(self, index: np.ndarray | slice) -> Sample:
         """The rows in a slice, at some indices, or where a mask is true."""
         if isinstance(index, slice):
             return Sample(*(field[index] for field in self))

@@ -29,7 +29,7 @@ class Stage:
     history: Hierarchy
 
     @classmethod
-    def first(cls, graph: RegionAdjacencyGraph) -> "Stage":
+    def first(cls, graph: RegionAdjacencyGraph) -> Stage:
         """The stage at which each superpixel is a region."""
         n = len(graph.areas)
         nothing = Hierarchy(np.empty((0, 2), np.int32), np.empty(0, np.float32), n)

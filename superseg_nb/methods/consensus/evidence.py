@@ -44,7 +44,7 @@ class _Views(NamedTuple):
     bounds: np.ndarray
 
     @classmethod
-    def of(cls, views: FeatureTable) -> "_Views":
+    def of(cls, views: FeatureTable) -> _Views:
         widths = [values[0].size for values in views.values()]
         bounds = np.array([0, *accumulate(widths)], np.uint64)
         return cls(tuple(views), as_matrix(views, views), bounds)

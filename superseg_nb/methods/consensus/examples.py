@@ -22,7 +22,6 @@ import PIL.Image
 
 from ...core.image import as_image
 from ...core.runner import run_each
-from ...core.threads import Answer, Item
 from ...evaluation.datasets import Sample
 from ...evaluation.metrics import Overlap
 from ...io.read import read_image
@@ -207,7 +206,7 @@ EXAMPLES_PER_SAMPLE = {"photograph": 4, "large": 3, "small": 6, "sparse": 2, "fi
 DEEP_EXAMPLES_PER_SAMPLE = {"photograph": 2, "large": 1, "small": 1, "sparse": 0.75, "fine": 0.25}
 
 
-def map_with_progress(
+def map_with_progress[Item, Answer](
     function: Callable[[Item], Answer], items: Sequence[Item], n_jobs: int
 ) -> list[Answer]:
     """`[function(item) for item in items]` on threads, with a progress bar in a terminal."""

@@ -26,18 +26,18 @@ class Patches(NamedTuple):
     colour_variance: np.ndarray
 
     @classmethod
-    def of(cls, looks: FeatureTable, areas: np.ndarray, centroids: np.ndarray) -> "Patches":
+    def of(cls, looks: FeatureTable, areas: np.ndarray, centroids: np.ndarray) -> Patches:
         """Superpixels with these `looks`, which are their `appearance`."""
         colours = as_matrix(looks, ["lightness", "colour"])
         squares = as_matrix(looks, ["lightness_squared", "colour_squared"])
         variance = np.einsum("nc->n", squares - colours**2).clip(0)
         return cls(areas, centroids, colours, np.zeros(len(areas)), variance)
 
-    def take(self, rows: np.ndarray) -> "Patches":
+    def take(self, rows: np.ndarray) -> Patches:
         """The patches at these `rows`."""
         return Patches(*(values.take(rows, axis=0) for values in self))
 
-    def united(self, groups: np.ndarray, n_groups: int) -> "Patches":
+    def united(self, groups: np.ndarray, n_groups: int) -> Patches:
         """The union of the patches in each of the `groups` (n), none of which is empty."""
         mean = Averager(np.arange(len(groups)), groups, self.areas, n_groups)
         places, colours = mean(self.places), mean(self.colours)

@@ -36,7 +36,7 @@ class Rows(NamedTuple):
     halves: tuple[Table, Table]
 
     @classmethod
-    def of(cls, matrix: np.ndarray) -> "Rows":
+    def of(cls, matrix: np.ndarray) -> Rows:
         """The rows of the (n, d) `matrix`, laid out for the kernels."""
         whole = as_table(matrix)
         if whole.n <= MAX_ROUGH_ROWS:

@@ -39,7 +39,7 @@ class Cases(NamedTuple):
     targets: np.ndarray
     weights: np.ndarray
 
-    def sample(self, interest: np.ndarray, count: float, seed: int) -> "Cases":
+    def sample(self, interest: np.ndarray, count: float, seed: int) -> Cases:
         """About `count` of the cases, reweighted to stand for all."""
         probability = np.minimum(count * interest / interest.sum(), 1)
         taken = np.flatnonzero(
