@@ -450,7 +450,7 @@ def test_netpbm_keeps_its_numbers(tmp_path, magic, maximum):
 def test_deep_jpeg(tmp_path, bands, options):
     array, exif, path = BLOCKS[..., :bands] * np.uint16(16), PIL.Image.Exif(), tmp_path / "a.jpg"
     exif[274] = 6
-    content, extra = imagecodecs.jpeg8_encode(array, **options), exif.tobytes()
+    content, extra = imagecodecs.jpeg_encode(array, **options), exif.tobytes()
     content = content[:2] + b"\xff\xe1" + struct.pack(">H", len(extra) + 2) + extra + content[2:]
     path.write_bytes(content)
     assert np.abs(read_image(path).pixels - np.rot90(array, -1).astype(int)).mean() < 30

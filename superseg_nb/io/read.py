@@ -76,7 +76,7 @@ def _netpbm(picture: ImageFile, content: bytes) -> np.ndarray:
 def _deep_jpeg(content: bytes) -> np.ndarray:
     if content.rfind(b"\xff\xd9") < content.rfind(b"\xff\xda"):
         raise ValueError("the file is truncated")
-    return imagecodecs.jpeg8_decode(content)
+    return imagecodecs.jpeg_decode(content)
 
 
 def _jp2_has_alpha(content: bytes) -> bool:
