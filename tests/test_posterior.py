@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import xarray
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
@@ -136,12 +137,7 @@ def test_attributes_and_draws_are_in_the_units_of_the_data(fitted):
 
 def test_leave_one_out_is_a_little_below_the_fit(fitted):
     groups = {"posterior": fitted.posterior_, "log_likelihood": fitted.log_likelihood(X)}
-    if arviz().__version__ < "1":
-        elpd = arviz().loo(arviz().InferenceData(**groups)).elpd_loo
-    else:
-        import xarray
-
-        elpd = arviz().loo(xarray.DataTree.from_dict(groups)).elpd
+    elpd = arviz().loo(xarray.DataTree.from_dict(groups)).elpd
     assert 0 < fitted.score(X) * len(X) - elpd < fitted.n_parameters_
 
 

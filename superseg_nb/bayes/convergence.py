@@ -29,9 +29,8 @@ MAX_R_HAT, MIN_ESS = 1.01, 400
 
 
 def arviz() -> ModuleType:
-    """ArviZ, without the notice that version 0.23 prints on import."""
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        import arviz
+    """ArviZ, imported on first use."""
+    import arviz
 
     return arviz
 

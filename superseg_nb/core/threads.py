@@ -26,8 +26,7 @@ def count_workers(n_jobs: int) -> int:
         raise ValueError("n_jobs must not be 0; use 1 for one core or -1 for all")
     if n_jobs > 0:
         return int(n_jobs)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max((cores or 1) + 1 + int(n_jobs), 1)
+    return max((os.process_cpu_count() or 1) + 1 + int(n_jobs), 1)
 
 
 @functools.cache
